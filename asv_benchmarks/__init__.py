@@ -1,0 +1,1 @@
+"""Benchmarks: the asv suite, and the tables of figures in the docs."""

@@ -1,0 +1,1 @@
+"""The asv suite: time, peak memory and accuracy of fastclust alone, commit by commit."""

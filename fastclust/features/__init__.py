@@ -1,0 +1,1 @@
+"""Descriptors of decoded photos, textures, pages and texts."""

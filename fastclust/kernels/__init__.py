@@ -1,0 +1,47 @@
+"""Compiled kernels that check their input, release the GIL and never change the caller's arrays.
+
+Each is imported on first use, so the Cython kernels work without Numba being loaded.
+"""
+
+from typing import TYPE_CHECKING
+
+from fastclust._lazy import exports
+
+if TYPE_CHECKING:
+    from fastclust.kernels.cooccurrence import glcm as glcm
+    from fastclust.kernels.genetic import crossover as crossover
+    from fastclust.kernels.genetic import evolve as evolve
+    from fastclust.kernels.genetic import modularity as modularity
+    from fastclust.kernels.genetic import mutate as mutate
+    from fastclust.kernels.levels import quantize as quantize
+    from fastclust.kernels.linkage import complete_linkage as complete_linkage
+    from fastclust.kernels.merging import merge_clusters as merge_clusters
+    from fastclust.kernels.neighbors import knn as knn
+    from fastclust.kernels.neighbors import neighbor_graph as neighbor_graph
+    from fastclust.kernels.neurons import nearest_neurons as nearest_neurons
+    from fastclust.kernels.responses import ending_response as ending_response
+    from fastclust.kernels.texture import haralick as haralick
+    from fastclust.kernels.texture import texture_map as texture_map
+
+_HOMES = {
+    "complete_linkage": "linkage",
+    "crossover": "genetic",
+    "ending_response": "responses",
+    "evolve": "genetic",
+    "glcm": "cooccurrence",
+    "haralick": "texture",
+    "knn": "neighbors",
+    "merge_clusters": "merging",
+    "modularity": "genetic",
+    "mutate": "genetic",
+    "nearest_neurons": "neurons",
+    "neighbor_graph": "neighbors",
+    "quantize": "levels",
+    "texture_map": "texture",
+}
+__all__ = list(_HOMES)
+__getattr__ = exports(__name__, _HOMES)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,61 @@
+"""The argument checks that the public kernels share."""
+
+import operator
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+def integer(value: Any, name: str, low: int, high: int | None = None) -> int:
+    """Return `value` as an int, if it is a whole number from `low` to `high`."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise ValueError(f"{name} must be an integer; got {value!r}") from None
+    if number < low or (high is not None and number > high):
+        allowed = f"at least {low}" if high is None else f"from {low} to {high}"
+        raise ValueError(f"{name} must be {allowed}; got {number}")
+    return number
+
+
+def choice(value: Any, name: str, allowed: tuple[str, ...]) -> str:
+    """Return `value`, if it is one of `allowed`."""
+    if not isinstance(value, str) or value not in allowed:
+        raise ValueError(f"{name} must be one of {', '.join(allowed)}; got {value!r}")
+    return value
+
+
+def real_array(values: ArrayLike, name: str, *dimensions: int) -> NDArray[Any]:
+    """Return `values` as an array of real numbers with one of the given numbers of dimensions."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold real numbers; got dtype {array.dtype}")
+    if array.ndim not in dimensions:
+        allowed = " or ".join(map(str, dimensions))
+        raise ValueError(f"{name} must have {allowed} dimensions; got shape {array.shape}")
+    return array
+
+
+def require_finite(array: NDArray[Any], name: str) -> None:
+    """Refuse NaN and infinity, naming the first and its place."""
+    if array.dtype.kind != "f" or not array.size or np.isfinite([array.min(), array.max()]).all():
+        return
+    place = np.unravel_index(np.argmin(np.isfinite(array)), array.shape)
+    kind = "NaN" if np.isnan(array[place]) else "infinity"
+    raise ValueError(f"{name} contains {kind} at [{', '.join(map(str, place))}]")
+
+
+def require_memory(size: int, purpose: str) -> None:
+    """Refuse an allocation of `size` bytes that the machine cannot hold.
+
+    Unix grants such a request and kills the process later, as the pages are touched. Windows
+    refuses it at once by itself.
+    """
+    if hasattr(os, "sysconf"):
+        installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+        if size > installed:
+            raise MemoryError(
+                f"{purpose} needs {size / 1e9:,.1f} GB; this machine has {installed / 1e9:,.1f} GB"
+            )

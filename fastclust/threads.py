@@ -1,0 +1,82 @@
+"""The one thread pool that divides all work."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from numbers import Integral
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+MAX_THREADS = 256
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Turn `n_jobs` into a number of threads: -1 is every usable core, -2 all but one."""
+    if n_jobs is None:
+        return 1
+    if not isinstance(n_jobs, int | Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be a positive integer, or -1 for every core; got {n_jobs!r}")
+    if n_jobs < 0:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        n_jobs += (cores or 1) + 1
+    return min(max(int(n_jobs), 1), MAX_THREADS)
+
+
+def pool() -> ThreadPoolExecutor:
+    """Return this process's pool. It starts threads only as they are needed."""
+    return _pool(os.getpid())
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    # Threads do not survive a fork, so a child must not use its parent's pool.
+    return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix=f"fastclust-{process}")
+
+
+def map_threads(
+    function: Callable[[Item], Answer], items: Iterable[Item], n_jobs: int | None
+) -> list[Answer]:
+    """Return ``[function(item) for item in items]``, worked out by up to `n_jobs` threads.
+
+    The calling thread takes items too, so calls may nest, and Ctrl-C or an error ends the work
+    as soon as the items under way are done. Keep each item well under a second.
+    """
+    work = list(items)
+    threads = min(thread_count(n_jobs), len(work))
+    if threads <= 1:
+        return [function(item) for item in work]
+
+    answers: list[Any] = [None] * len(work)
+    waiting = list(reversed(range(len(work))))
+
+    def drain() -> None:
+        try:
+            while True:
+                try:
+                    index = waiting.pop()
+                except IndexError:
+                    return
+                answers[index] = function(work[index])
+        finally:
+            waiting.clear()
+
+    others = [pool().submit(drain) for _ in range(threads - 1)]
+    try:
+        drain()
+    finally:
+        errors = [other.exception() for other in others if not other.cancel()]
+    for error in filter(None, errors):
+        raise error
+    return answers
+
+
+def spans(length: int, size: int) -> list[tuple[int, int]]:
+    """Cut ``range(length)`` into ``(start, stop)`` pieces of `size`.
+
+    >>> spans(5, 2)
+    [(0, 2), (2, 4), (4, 5)]
+    """
+    return [(start, min(start + size, length)) for start in range(0, length, size)]
