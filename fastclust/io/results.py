@@ -1,0 +1,119 @@
+r"""The result tables, ``clusters.csv`` and ``links.csv``.
+
+Both are UTF-8. Names and reasons are written as they are, but for two escapes, which
+`read_clusters` undoes:
+
+- A byte of a file name that is not UTF-8 is written as Python prints it: ``\udce9`` for 0xE9.
+- Text that a spreadsheet would run as a formula gets an apostrophe in front.
+"""
+
+import csv
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import cast, get_args
+
+from fastclust.errors import FastclustError
+from fastclust.io.outcome import Outcome, Row, Status
+from fastclust.io.owned import OwnedFolder
+
+CLUSTERS = "clusters.csv"
+LINKS = "links.csv"
+
+# Text that only looks like an escape is escaped as well, so that reading is exact.
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+_SIGNED_NUMBER = re.compile(r"[+-]\d+(?:\.\d+)?")
+_TO_ESCAPE = re.compile(r"[\ud800-\udfff]|\\(?=ud[89a-f][0-9a-f]{2}|u005c)")
+_ESCAPED = re.compile(r"\\u(d[89a-f][0-9a-f]{2}|005c)")
+
+
+def escape(text: str) -> str:
+    r"""Make text safe for a cell.
+
+    >>> print(escape("=1+1"), escape("-7"), escape("caf\udce9.jpg"))
+    '=1+1 -7 caf\udce9.jpg
+    """
+    if not text.isascii() or "\\" in text:
+        text = _TO_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+
+
+def unescape(cell: str) -> str:
+    """Undo `escape`."""
+    if cell.startswith("'") and _FORMULA.match(cell):
+        cell = cell[1:]
+    return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), cell) if "\\" in cell else cell
+
+
+def write_clusters(outcome: Outcome, folder: str | os.PathLike[str]) -> Path:
+    """Write ``clusters.csv``, with a row for every input, and return its path."""
+    key = "id" if outcome.job == "vectors" else "path"
+    rows = (
+        (
+            escape(row.name),
+            row.cluster,
+            row.status,
+            row.reason and escape(row.reason),
+            row.page,
+            None if row.confidence is None else f"{row.confidence:.3f}",
+        )
+        for row in outcome.rows
+    )
+    header = (key, "cluster", "status", "reason", "page", "confidence")
+    return _write_table(folder, CLUSTERS, header, rows)
+
+
+def write_links(outcome: Outcome, folder: str | os.PathLike[str]) -> Path:
+    """Write ``links.csv``, with a row for every verified pair of photos, and return its path."""
+    names = [escape(row.name) for row in outcome.rows]
+    rows = (
+        (names[link.first], names[link.second], link.matches, outcome.rows[link.first].cluster)
+        for link in outcome.links
+    )
+    return _write_table(folder, LINKS, ("first", "second", "matches", "cluster"), rows)
+
+
+def read_clusters(folder: str | os.PathLike[str]) -> list[Row]:
+    """Read back the rows of the ``clusters.csv`` in `folder`."""
+    path = Path(folder) / CLUSTERS
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            reader = csv.DictReader(file, restval="")
+            try:
+                return [_parse_row(cells) for cells in reader]
+            except (KeyError, ValueError, csv.Error) as error:
+                message = f"{path}, line {reader.line_num}: not as fastclust writes it ({error})"
+                raise FastclustError(message) from error
+    except OSError as error:
+        raise FastclustError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _parse_row(cells: dict[str, str]) -> Row:
+    if cells["status"] not in get_args(Status):
+        raise ValueError(f"unknown status {cells['status']!r}")
+    return Row(
+        unescape(cells["id" if "id" in cells else "path"]),
+        int(cells["cluster"]),
+        cast(Status, cells["status"]),
+        unescape(cells.get("reason", "")),
+        int(cells["page"]) if cells.get("page") else None,
+        float(cells["confidence"]) if cells.get("confidence") else None,
+    )
+
+
+def _write_table(
+    folder: str | os.PathLike[str],
+    name: str,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+) -> Path:
+    with (
+        OwnedFolder(folder) as owned,
+        owned.writing(name) as partial,
+        partial.open("w", encoding="utf-8", newline="") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow(header)
+        writer.writerows(rows)
+    return Path(folder) / name
