@@ -1,0 +1,113 @@
+"""The memetic search for the partition of highest modularity, on a graph that is already checked."""
+
+from collections.abc import Callable
+from concurrent.futures import wait
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from fastclust.kernels import _partition as loops
+from fastclust.kernels._partition import Graph, Nodes
+from fastclust.threads import map_threads, pool
+
+Answer = TypeVar("Answer")
+
+THREADED_EDGES = 20_000  # Below this, handing work to a thread costs more than it saves.
+LONG_EDGES = 1_000_000  # Above this, one loop may run long enough to hold up Ctrl-C.
+FOUNDER_LEVELS = (2, 3)  # Blind levels of the first two founders. Later ones take one.
+GAIN_PER_GENERATION = 0.001  # Each such gain over the founders earns one more generation.
+SEED_STEP = 1_000_003
+
+
+class Individual(NamedTuple):
+    """A partition and its modularity."""
+
+    fitness: float
+    labels: Nodes
+
+
+class Search:
+    """The genetic operators and the search, for one graph and one resolution."""
+
+    def __init__(self, graph: Graph, resolution: float) -> None:
+        self.graph = graph
+        self.total = float(graph.strengths.sum()) or 1.0
+        self.scale = resolution / self.total
+        self.stop = np.zeros(1, np.uint32)
+
+    def rate(self, labels: Nodes) -> Individual:
+        """Pair a partition with its modularity."""
+        return Individual(loops.fitness(self.graph, labels, self.scale) / self.total, labels)
+
+    def found(self, levels: int, seed: int) -> Nodes:
+        """Grow a partition from nothing."""
+        labels = np.zeros(len(self.graph.strengths), np.uint32)
+        loops.regroup(self.graph, labels, self.scale, levels, seed, self.stop)
+        loops.move_nodes(self.graph, labels, self.scale, seed, self.stop)
+        return labels
+
+    def mutate(self, labels: Nodes, seed: int) -> Nodes:
+        """Move nodes and random pieces of the groups wherever that gains, in place."""
+        loops.regroup(self.graph, labels, self.scale, 0, seed, self.stop)
+        return labels
+
+    def cross(self, fitter: Nodes, other: Nodes, seed: int) -> Nodes:
+        """Improve on `fitter` by moving whole the pieces on which both parents agree."""
+        pieces = loops.overlay(fitter, other)
+        count = loops.renumber(pieces)
+        inherited = fitter.copy()
+        loops.renumber(inherited)
+        groups = np.empty(count, np.uint32)
+        groups[pieces] = inherited
+        coarse = loops.contract(self.graph, pieces, count)
+        loops.regroup(coarse, groups, self.scale, 0, seed, self.stop)
+        return groups.take(pieces)
+
+    def evolve(self, seed: int, n_jobs: int | None) -> Nodes:
+        """Return the fittest partition found, with its groups numbered in order of appearance.
+
+        A generation has two children: one of the two fittest partitions, and one of the fittest
+        and a new founder. A graph on which breeding gains little over the founders is an easy one,
+        and gets few generations; a small one gets few at most.
+        """
+        jobs = n_jobs if len(self.graph.targets) >= THREADED_EDGES else 1
+        seed *= SEED_STEP
+
+        def founder(levels: int) -> Individual:
+            return self.rate(self.found(levels, seed + 100 * levels))
+
+        def child(task: tuple[Nodes, Nodes | None, int]) -> Individual:
+            fitter, other, own_seed = task
+            other = self.found(1, own_seed) if other is None else other
+            return self.rate(self.mutate(self.cross(fitter, other, own_seed + 100), own_seed + 200))
+
+        best, second = _fittest(map_threads(founder, FOUNDER_LEVELS, jobs))
+        start = (best.fitness + second.fitness) / 2
+        for generation in range(len(best.labels).bit_length() - 6):
+            if best.fitness - start <= generation * GAIN_PER_GENERATION + 1e-12 or self.stop[0]:
+                break
+            seed += 1000
+            tasks = [(best.labels, None, seed), (best.labels, second.labels, seed + 500)]
+            best, second = _fittest([best, second, *map_threads(child, tasks, jobs)])
+        loops.renumber(best.labels)
+        return best.labels
+
+    def run(self, operator: Callable[..., Answer], *arguments: Any) -> Answer:
+        """Call one of the methods above so that Ctrl-C stops it at once.
+
+        Python handles a signal only between loops, so on a large graph this thread just waits.
+        """
+        if len(self.graph.targets) < LONG_EDGES:
+            return operator(*arguments)
+        work = pool().submit(operator, *arguments)
+        try:
+            while not wait([work], timeout=0.1).done:  # Windows cannot interrupt an endless wait.
+                pass
+        except BaseException:
+            self.stop[0] = 1
+            raise
+        return work.result()
+
+
+def _fittest(population: list[Individual]) -> list[Individual]:
+    return sorted(population, key=lambda individual: -individual.fitness)[:2]
