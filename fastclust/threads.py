@@ -1,8 +1,11 @@
 """The one thread pool that divides all work."""
 
 import os
-from collections.abc import Callable, Iterable
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
@@ -11,6 +14,10 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 MAX_THREADS = 256
+
+_holding = threading.Lock()
+_holders: list[None] = []
+_restoring = ExitStack()
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -23,11 +30,6 @@ def thread_count(n_jobs: int | None) -> int:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         n_jobs += (cores or 1) + 1
     return min(max(int(n_jobs), 1), MAX_THREADS)
-
-
-def pool() -> ThreadPoolExecutor:
-    """Return this process's pool. It starts threads only as they are needed."""
-    return _pool(os.getpid())
 
 
 @cache
@@ -63,7 +65,7 @@ def map_threads(
         finally:
             waiting.clear()
 
-    others = [pool().submit(drain) for _ in range(threads - 1)]
+    others = [_pool(os.getpid()).submit(drain) for _ in range(threads - 1)]
     try:
         drain()
     finally:
@@ -80,3 +82,26 @@ def spans(length: int, size: int) -> list[tuple[int, int]]:
     [(0, 2), (2, 4), (4, 5)]
     """
     return [(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+@contextmanager
+def libraries_on_one_thread() -> Iterator[None]:
+    """Hold BLAS and OpenCV, if loaded, to one thread: theirs change rounding and fight ours.
+
+    The settings come back when the last of any overlapping blocks ends.
+    """
+    from threadpoolctl import threadpool_limits
+
+    with _holding:
+        _holders.append(None)
+        _restoring.enter_context(threadpool_limits(1, "blas"))
+        if cv2 := sys.modules.get("cv2"):
+            _restoring.callback(cv2.setNumThreads, cv2.getNumThreads())
+            cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        with _holding:
+            _holders.pop()
+            if not _holders:
+                _restoring.close()

@@ -1,0 +1,123 @@
+"""What the ``cluster_*`` functions return, and how it is written to a folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastclust.errors import FastclustError, UsageError
+from fastclust.io.finding import PathLike, absolute
+from fastclust.io.outcome import Caption, Job, Link, Outcome, Row
+from fastclust.io.owned import OwnedFolder
+from fastclust.io.report import write_report
+from fastclust.io.results import write_clusters, write_links
+from fastclust.io.sorting import sort_into
+from fastclust.io.state import STATE_NAME, State
+
+RESULT_FILES = ("clusters.csv", "report.html")
+
+
+class Result:
+    """The groups that a job found.
+
+    Attributes
+    ----------
+    rows
+        Every input, read or not, with its ``name``, ``cluster``, ``status``, ``reason``, ``page``
+        and ``confidence``: the rows of ``clusters.csv``.
+    notes
+        Sentences on how the job was done that the user should read.
+    colmap_commands
+        After writing with ``colmap=True``, the commands that reconstruct the scenes.
+    """
+
+    def __init__(self, outcome: Outcome, state: State) -> None:
+        self.rows: list[Row] = outcome.rows
+        self.notes: list[str] = outcome.notes
+        self.colmap_commands: list[str] = []
+        self._outcome = outcome
+        self._state = state
+
+    def __repr__(self) -> str:
+        return f"<Result of {self._outcome.job}: {len(self.rows)} rows, {len(self.groups)} groups>"
+
+    @property
+    def paths(self) -> list[str]:
+        """The absolute path of each row, or its id for vectors."""
+        return [row.name for row in self.rows]
+
+    @property
+    def labels(self) -> NDArray[np.intp]:
+        """The group of each row, or -1."""
+        return np.array([row.cluster for row in self.rows], np.intp)
+
+    @property
+    def groups(self) -> dict[int, list[Row]]:
+        """The rows of each group, from the most typical to the most doubtful."""
+        members = self._outcome.groups()
+        return {group: [self.rows[index] for index in members[group]] for group in members}
+
+    @property
+    def captions(self) -> dict[int, Caption]:
+        """The ``script`` and most distinctive ``words`` of each group of texts."""
+        return self._outcome.captions
+
+    @property
+    def links(self) -> list[Link]:
+        """For scenes, each pair of linked rows (``first``, ``second``) and its ``matches``."""
+        return list(self._outcome.links)
+
+    def write(self, folder: PathLike, *, colmap: bool = False) -> None:
+        """Write everything that the command writes, the state included."""
+        job, target = self._outcome.job, Path(absolute(folder))
+        with open_state(target, job) as state:
+            if not (self._state.path and self._state.path.parent.samefile(target)):
+                with self._reopened() as source:
+                    source.copy_to(state)
+            self.write_files(state, target, colmap=colmap)
+
+    def write_files(self, state: State, folder: Path, *, colmap: bool) -> None:
+        """Write the result files into the folder whose `state` is open."""
+        outcome = replace(self._outcome, preview=state.preview)
+        if colmap and outcome.job != "scenes":
+            raise UsageError(f"only scenes can be written for COLMAP, not {outcome.job}")
+        write_clusters(outcome, folder)
+        if outcome.job == "scenes":
+            write_links(outcome, folder)
+        write_report(outcome, folder)
+        if colmap:
+            from fastclust.io.colmap import write_colmap
+
+            self.colmap_commands = write_colmap(outcome, folder)
+        else:
+            with OwnedFolder(folder) as owned:
+                owned.prune("colmap")  # It would describe an earlier run.
+
+    def sort_into(self, folder: PathLike, *, copy: bool = False) -> None:
+        """Make a folder for each group, with links to its files or with copies."""
+        sort_into(self._outcome, Path(absolute(folder)), copy=copy)
+
+    @contextmanager
+    def _reopened(self) -> Iterator[State]:
+        if self._state.path is None:
+            yield self._state
+        else:
+            with State(self._state.path, self._outcome.job) as state:
+                yield state
+
+
+def open_state(folder: Path | None, job: Job) -> State:
+    """Claim an output folder, first making sure that the results will harm nothing in it."""
+    if folder is None:
+        return State(None, job)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FastclustError(f"cannot make the folder {folder}: {error.strerror}") from None
+    owned = OwnedFolder(folder)
+    for name in (*RESULT_FILES, "links.csv") if job == "scenes" else RESULT_FILES:
+        owned.check(name)
+    return State(folder / STATE_NAME, job)

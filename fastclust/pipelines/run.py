@@ -1,0 +1,102 @@
+"""The frame around every job: its options, its output folder and its threads."""
+
+import os
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self, TypeAlias, TypedDict
+
+from fastclust.errors import FastclustError, UsageError
+from fastclust.io.finding import PathLike, absolute, find_files
+from fastclust.io.outcome import Job, Outcome
+from fastclust.pipelines.result import Result, open_state
+from fastclust.pipelines.stage import Progress, Stage
+from fastclust.pipelines.tasks import File
+from fastclust.threads import libraries_on_one_thread, thread_count
+
+Paths: TypeAlias = PathLike | Iterable[PathLike]
+
+
+class RunOptions(TypedDict, total=False):
+    """The keyword arguments that every ``cluster_*`` function takes.
+
+    Attributes
+    ----------
+    output
+        The folder for the result files and the state, from which a later call goes on. By
+        default nothing is kept.
+    sort_into, copy
+        A folder to fill with one folder of links, or of copies, for each group.
+    n_jobs
+        Threads; by default every core.
+    seed
+        Seeds every random choice; by default 0.
+    executor
+        Runs the work on each file in place of local threads.
+    progress
+        Is called with the name of a step, how much of it is done, and how much there is.
+    """
+
+    output: PathLike | None
+    sort_into: PathLike | None
+    copy: bool
+    n_jobs: int
+    seed: int
+    executor: Executor | None
+    progress: Progress | None
+
+
+class Run:
+    """One run of a job. Inside the ``with`` block it has the output folder to itself."""
+
+    def __init__(self, job: Job, paths: Paths, options: RunOptions) -> None:
+        if unknown := options.keys() - RunOptions.__optional_keys__:
+            raise TypeError(f"cluster_{job}() got an unexpected keyword argument {min(unknown)!r}")
+        self.job = job
+        self.threads = thread_count(options.get("n_jobs", -1))
+        self.seed = options.get("seed", 0)
+        self.progress: Progress = options.get("progress") or (lambda step, done, total: None)
+        output = options.get("output")
+        self.output = None if output is None else Path(absolute(output))
+        self._paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        self._options = options
+        if self._paths and not any(map(os.path.lexists, self._paths)):
+            raise UsageError(f"no such file or folder: {self._paths[0]}")
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            stack.enter_context(libraries_on_one_thread())
+            self.state = open_state(self.output, self.job)
+            if self.output:  # A temporary state lives as long as its result.
+                stack.enter_context(self.state)
+            self._closing = stack.pop_all()
+        self.stage = Stage(self.state, self.threads, self._options.get("executor"), self.progress)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._closing.close()
+
+    def files(self) -> list[File]:
+        """Find and identify the input files."""
+        paths = find_files(self._paths)
+        if not paths:
+            raise FastclustError(
+                f"there are no files in {', '.join(map(str, self._paths)) or 'the list'}"
+            )
+        return self.stage.identify(paths)
+
+    def finish(self, outcome: Outcome, *, colmap: bool = False) -> Result:
+        """Write what the options ask for, and return the result."""
+        if all(row.status == "skipped" for row in outcome.rows):
+            first = outcome.rows[0]
+            outcome.notes.append(f"No file could be read. {first.name}: {first.reason}.")
+        self.stage.forget_unused()
+        result = Result(outcome, self.state)
+        self.progress("Writing", 0, 1)
+        if self.output:
+            result.write_files(self.state, self.output, colmap=colmap)
+        if (folder := self._options.get("sort_into")) is not None:
+            result.sort_into(folder, copy=self._options.get("copy", False))
+        self.progress("Writing", 1, 1)
+        return result

@@ -1,0 +1,67 @@
+"""Send tasks to local threads or to any executor, a bounded number at a time."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import TypeVar
+
+from fastclust.errors import FastclustError
+
+Task = TypeVar("Task")
+Answer = TypeVar("Answer")
+
+TASKS_PER_THREAD = 4
+REMOTE_TASKS = 256  # Keeps a hundred remote cores busy, and bounds the answers held in memory.
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 120
+
+
+def map_tasks(
+    function: Callable[[Task], Answer],
+    tasks: Iterable[Task],
+    threads: int,
+    executor: Executor | None = None,
+) -> Iterator[Answer]:
+    """Yield the answer to each task in order, while later tasks are under way."""
+    if executor is None and threads == 1:
+        yield from map(function, tasks)
+        return
+    most = REMOTE_TASKS if executor else TASKS_PER_THREAD * threads
+    under_way: deque[Future[Answer]] = deque()
+    with ExitStack() as stack:
+        executor = executor or stack.enter_context(ThreadPoolExecutor(threads))
+        try:
+            for task in tasks:
+                under_way.append(executor.submit(function, task))
+                if len(under_way) == most:
+                    yield under_way.popleft().result()
+            while under_way:
+                yield under_way.popleft().result()
+        finally:
+            for future in under_way:
+                future.cancel()
+
+
+@contextmanager
+def dask_executor(address: str) -> Iterator[Executor]:
+    """Connect to a Dask scheduler, and wait until it has a worker."""
+    try:
+        import distributed
+    except ImportError:
+        raise FastclustError("--scheduler needs Dask: install fastclust's 'dask' extra") from None
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise FastclustError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=WORKER_SECONDS)
+        except TimeoutError:
+            raise FastclustError(f"the Dask scheduler at {address} has no workers") from None
+        try:
+            yield client.get_executor(pure=False)
+        except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
+            raise FastclustError(
+                f"Dask lost a task; run the same command again to go on: {error}"
+            ) from error
