@@ -32,6 +32,11 @@ def thread_count(n_jobs: int | None) -> int:
     return min(max(int(n_jobs), 1), MAX_THREADS)
 
 
+def pool() -> ThreadPoolExecutor:
+    """Return this process's pool. It starts threads only as they are needed."""
+    return _pool(os.getpid())
+
+
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     # Threads do not survive a fork, so a child must not use its parent's pool.
@@ -65,7 +70,7 @@ def map_threads(
         finally:
             waiting.clear()
 
-    others = [_pool(os.getpid()).submit(drain) for _ in range(threads - 1)]
+    others = [pool().submit(drain) for _ in range(threads - 1)]
     try:
         drain()
     finally:
