@@ -1,4 +1,4 @@
-"""The memetic search for the partition of highest modularity, on a graph that is already checked."""
+"""The memetic search for the partition of highest modularity, on a checked graph."""
 
 from collections.abc import Callable
 from concurrent.futures import wait
@@ -14,8 +14,10 @@ Answer = TypeVar("Answer")
 
 THREADED_EDGES = 20_000  # Below this, handing work to a thread costs more than it saves.
 LONG_EDGES = 1_000_000  # Above this, one loop may run long enough to hold up Ctrl-C.
-FOUNDER_LEVELS = (2, 3)  # Blind levels of the first two founders. Later ones take one.
-GAIN_PER_GENERATION = 0.001  # Each such gain over the founders earns one more generation.
+FOUNDER_LEVELS = (2, 3)  # The blind levels of each founder.
+DETUNINGS = (0.7, 1.3, 0.85, 1.15)  # Factors on the resolution, one for each generation in turn.
+GAIN_PER_GENERATION = 0.0008  # Each such gain over the founders earns one more generation.
+MAX_GENERATIONS = 10
 SEED_STEP = 1_000_003
 
 
@@ -46,9 +48,9 @@ class Search:
         loops.move_nodes(self.graph, labels, self.scale, seed, self.stop)
         return labels
 
-    def mutate(self, labels: Nodes, seed: int) -> Nodes:
+    def mutate(self, labels: Nodes, seed: int, detuning: float = 1.0) -> Nodes:
         """Move nodes and random pieces of the groups wherever that gains, in place."""
-        loops.regroup(self.graph, labels, self.scale, 0, seed, self.stop)
+        loops.regroup(self.graph, labels, self.scale * detuning, 0, seed, self.stop)
         return labels
 
     def cross(self, fitter: Nodes, other: Nodes, seed: int) -> Nodes:
@@ -66,9 +68,10 @@ class Search:
     def evolve(self, seed: int, n_jobs: int | None) -> Nodes:
         """Return the fittest partition found, with its groups numbered in order of appearance.
 
-        A generation has two children: one of the two fittest partitions, and one of the fittest
-        and a new founder. A graph on which breeding gains little over the founders is an easy one,
-        and gets few generations; a small one gets few at most.
+        A generation has two children, both mutated: the cross of the two fittest partitions, and
+        the fittest after a mutation at another resolution, which changes the number of groups as
+        no chain of small gains can. A graph on which breeding gains little over the founders is
+        an easy one and gets few generations; so does a small one.
         """
         jobs = n_jobs if len(self.graph.targets) >= THREADED_EDGES else 1
         seed *= SEED_STEP
@@ -76,19 +79,21 @@ class Search:
         def founder(levels: int) -> Individual:
             return self.rate(self.found(levels, seed + 100 * levels))
 
-        def child(task: tuple[Nodes, Nodes | None, int]) -> Individual:
-            fitter, other, own_seed = task
-            other = self.found(1, own_seed) if other is None else other
-            return self.rate(self.mutate(self.cross(fitter, other, own_seed + 100), own_seed + 200))
+        def child(detuning: float | None) -> Individual:
+            if detuning is None:
+                labels = self.cross(best.labels, second.labels, seed)
+            else:
+                labels = self.mutate(best.labels.copy(), seed + 100, detuning)
+            return self.rate(self.mutate(labels, seed + 200))
 
         best, second = _fittest(map_threads(founder, FOUNDER_LEVELS, jobs))
         start = (best.fitness + second.fitness) / 2
-        for generation in range(len(best.labels).bit_length() - 6):
+        for generation in range(min(max(len(best.labels).bit_length() - 5, 1), MAX_GENERATIONS)):
             if best.fitness - start <= generation * GAIN_PER_GENERATION + 1e-12 or self.stop[0]:
                 break
             seed += 1000
-            tasks = [(best.labels, None, seed), (best.labels, second.labels, seed + 500)]
-            best, second = _fittest([best, second, *map_threads(child, tasks, jobs)])
+            children = map_threads(child, [DETUNINGS[generation % len(DETUNINGS)], None], jobs)
+            best, second = _fittest([best, second, *children])
         loops.renumber(best.labels)
         return best.labels
 
