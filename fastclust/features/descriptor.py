@@ -31,8 +31,13 @@ class Descriptor(Generic[Decoded]):
     dimensions, whitening
         How many principal axes of the profiles are kept, and the power of its standard deviation
         that each is divided by.
+    denoise
+        Whether to fade out the axes that stand little above the noise; see `fit_projection`.
     sample_size
         The most records that `fit` is given.
+    sampling_error
+        Where short inputs give noisier profiles: a model and a batch of records to the squared
+        distance that chance alone puts between each profile and that of an endless input.
     """
 
     name: str
@@ -41,4 +46,6 @@ class Descriptor(Generic[Decoded]):
     profile: Callable[[Arrays, Sequence[Arrays]], NDArray[np.float32]]
     dimensions: int = 32
     whitening: float = 0.0
+    denoise: bool = False
     sample_size: int = 1000
+    sampling_error: Callable[[Arrays, Sequence[Arrays]], NDArray[np.float32]] | None = None

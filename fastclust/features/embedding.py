@@ -1,23 +1,65 @@
 """From a collection's records to the short vectors that are clustered."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastclust.features.descriptor import Arrays, Descriptor
-from fastclust.features.projection import fit_projection, unit_rows
+from fastclust.features.projection import Projection, fit_projection, unit_rows
+from fastclust.threads import map_threads, spans
+
+BATCH = 32  # Records whose profiles are held at once by one thread.
+
+
+class Space(NamedTuple):
+    """A descriptor as fitted to one collection."""
+
+    descriptor: Descriptor[Any]
+    model: Arrays
+    projection: Projection
+
+    def profiles(self, records: Sequence[Arrays]) -> NDArray[np.float32]:
+        """Return the long rows that say all that the descriptor knows of `records`."""
+        return self.descriptor.profile(self.model, records)
+
+    def project(self, profiles: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Return the unit vectors of `profiles`."""
+        return unit_rows(self.projection(profiles))
+
+
+def fit_space(
+    descriptor: Descriptor[Any], records: Sequence[Arrays], seed: int = 0, n_jobs: int = 1
+) -> tuple[Space, NDArray[np.float32]]:
+    """Fit `descriptor` on a sample of `records`; return the space and every record's vector."""
+    rng = np.random.default_rng(seed)
+    shuffled = rng.permutation(len(records))
+    chosen, others = map(np.sort, np.split(shuffled, [descriptor.sample_size]))
+    sample = [records[index] for index in chosen]
+    model = descriptor.fit(sample, rng)
+
+    def profile_sample(span: tuple[int, int]) -> NDArray[np.float32]:
+        return descriptor.profile(model, sample[slice(*span)])
+
+    profiles = np.concatenate(map_threads(profile_sample, spans(len(sample), BATCH), n_jobs))
+    projection = fit_projection(
+        profiles, descriptor.dimensions, descriptor.whitening, rng, denoise=descriptor.denoise
+    )
+    space = Space(descriptor, model, projection)
+    vectors = np.empty((len(records), projection.axes.shape[1]), np.float32)
+    vectors[chosen] = space.project(profiles)
+
+    def embed_others(span: tuple[int, int]) -> None:
+        batch = others[slice(*span)]
+        vectors[batch] = space.project(space.profiles([records[index] for index in batch]))
+
+    map_threads(embed_others, spans(len(others), BATCH), n_jobs)
+    return space, vectors
 
 
 def embed(
     descriptor: Descriptor[Any], records: Sequence[Arrays], seed: int = 0
 ) -> NDArray[np.float32]:
-    """Fit `descriptor` on a sample of `records`, and return one vector for each record."""
-    rng = np.random.default_rng(seed)
-    chosen = np.sort(rng.permutation(len(records))[: descriptor.sample_size])
-    sample = [records[index] for index in chosen]
-    model = descriptor.fit(sample, rng)
-    profiles = descriptor.profile(model, sample)
-    project = fit_projection(profiles, descriptor.dimensions, descriptor.whitening, rng)
-    return unit_rows(project(descriptor.profile(model, records)))
+    """Return one vector for each record, in the space that `fit_space` finds."""
+    return fit_space(descriptor, records, seed)[1]

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 SPARE_AXES = 16
-POWER_ITERATIONS = 4
-NOISE_FLOOR = 1e-4  # Axes weaker than this share of the first are rounding error.
+POWER_ITERATIONS = 3
+NOISE_FLOOR = 1e-8  # Axes with less than this share of the first's variance are rounding error.
+FEWEST_AXES_FOR_NOISE = 12  # With fewer, the middle axis may well be signal.
 
 
 class Projection(NamedTuple):
@@ -22,24 +23,49 @@ class Projection(NamedTuple):
 
 
 def fit_projection(
-    rows: NDArray[np.float32], dimensions: int, whitening: float, rng: np.random.Generator
+    rows: NDArray[np.float32],
+    dimensions: int,
+    whitening: float,
+    rng: np.random.Generator,
+    *,
+    denoise: bool = False,
 ) -> Projection:
     """Find the strongest axes of `rows`, each divided by its deviation to the power `whitening`.
 
-    There are fewer than `dimensions` when the rows span fewer, but always at least one.
+    There are fewer than `dimensions` when the rows span fewer, but always at least one. With
+    `denoise`, at most half of the axes that the rows span are kept. The first one left out
+    measures the noise, and each is weighted by the share of its variance that lies above it.
     """
     mean = rows.mean(axis=0)
     centered = spanning = rows - mean
     width = dimensions + SPARE_AXES
     if min(rows.shape) > 2 * width:
-        basis = rng.standard_normal((len(rows), width), dtype=np.float32)
+        sketch = centered @ rng.standard_normal((rows.shape[1], width), dtype=np.float32)
         for _ in range(POWER_ITERATIONS):
-            basis = np.linalg.qr(centered @ (centered.T @ basis))[0]
-        spanning = basis.T @ centered
-    _, strengths, axes = np.linalg.svd(spanning, full_matrices=False)
-    kept = np.clip(np.count_nonzero(strengths > NOISE_FLOOR * strengths[0]), 1, dimensions)
-    deviations = strengths[:kept] / np.sqrt(len(rows)) if strengths[0] else np.ones(1)
-    return Projection(mean, (axes[:kept].T / deviations**whitening).astype(np.float32))
+            sketch = centered @ (centered.T @ np.linalg.qr(sketch)[0])
+        spanning = np.linalg.qr(sketch)[0].T @ centered
+    variances, axes = _principal_axes(spanning)
+    spanned = int(np.count_nonzero(variances > NOISE_FLOOR * variances[0]))
+    if not spanned:
+        return Projection(mean, np.zeros((rows.shape[1], 1), np.float32))
+    denoise = denoise and spanned >= FEWEST_AXES_FOR_NOISE
+    kept = min(dimensions, spanned // 2 if denoise else spanned)
+    weights = (variances[:kept] / len(rows)) ** (-whitening / 2)
+    if denoise:
+        weights *= 1 - variances[kept] / variances[:kept]
+    return Projection(mean, (axes[:, :kept] * weights).astype(np.float32))
+
+
+def _principal_axes(rows: NDArray[np.float32]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return the squared singular values, falling, and the right singular vectors as columns.
+
+    The smaller Gram matrix gives them many times sooner than an SVD of a long matrix.
+    """
+    exact, wide = rows.astype(np.float64), len(rows) < rows.shape[1]
+    variances, axes = np.linalg.eigh(exact @ exact.T if wide else exact.T @ exact)
+    if wide:
+        axes = exact.T @ axes / np.sqrt(np.maximum(variances, np.finfo(np.float32).tiny))
+    return variances[::-1], axes[:, ::-1]
 
 
 def unit_rows(rows: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -1,0 +1,43 @@
+"""Say what each group of texts is: its script, and the words that mark it out."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from fastclust.features.descriptor import Arrays
+from fastclust.features.text.words import main_script, text_of
+
+WORDS = 8
+WORDS_READ = 600  # Of each text.
+UNSPACED = {"Han", "Japanese", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan"}
+
+
+def caption_groups(groups: Mapping[int, Sequence[Arrays]]) -> dict[int, tuple[str, list[str]]]:
+    """Return the script and the most distinctive words of each group, given some of its texts.
+
+    A word scores the share of the group's texts that use it, less the highest such share in
+    another group. In scripts that put no spaces between words, pairs of letters stand for them.
+    """
+    scripts, shares = {}, {}
+    for group, records in groups.items():
+        texts = [text_of(record) for record in records]
+        scripts[group] = main_script(" ".join(text[:WORDS_READ] for text in texts))
+        users = Counter(word for text in texts for word in _words(text, scripts[group]))
+        shares[group] = {word: count / len(texts) for word, count in users.items()}
+
+    top_two: dict[str, list[float]] = {}
+    for used in shares.values():
+        for word, share in used.items():
+            top_two[word] = sorted([*top_two.get(word, [0]), share])[-2:]
+
+    captions = {}
+    for group, used in shares.items():
+        leads = [(top_two[word][0] - share, word) for word, share in used.items()]
+        captions[group] = scripts[group], [word for lag, word in sorted(leads)[:WORDS] if lag < 0]
+    return captions
+
+
+def _words(text: str, script: str) -> set[str]:
+    if script in UNSPACED:
+        pairs = (text[at : at + 2] for at in range(min(len(text) - 1, WORDS_READ)))
+        return {pair for pair in pairs if " " not in pair}
+    return set(text.split()[:WORDS_READ])

@@ -1,0 +1,83 @@
+"""A text's record: its words, in a form that does not depend on how it was typed or saved."""
+
+import re
+import unicodedata
+from collections import Counter
+
+import numpy as np
+
+from fastclust.errors import FeaturelessError
+from fastclust.features.descriptor import Arrays
+
+MOST_CHARACTERS = 12_000  # More adds nothing to the sense of a text's language.
+PASSAGES = 12
+FEWEST_LETTERS = 40
+ADDRESSES_AND_TAGS = re.compile(r"://\S+|@[\w.]+|</?[a-z][^<>]{0,300}>|&\w{2,8};")
+# Unicode's names of letters begin with their script's, except for these.
+SCRIPT_NAMES = {"CJK": "Han", "HIRAGANA": "Japanese", "KATAKANA": "Japanese", "HANGUL": "Hangul"}
+KANA_SHARE = 0.1  # Japanese is mostly Han in some styles, but always has this much kana.
+
+
+class _Letters(dict[int, str | None]):
+    """For `str.translate`: keeps letters and their marks, and turns all else into spaces."""
+
+    def __missing__(self, code: int) -> str | None:
+        category = unicodedata.category(chr(code))
+        invisible = category == "Cf"  # Soft hyphens and joiners stand inside words.
+        self[code] = None if invisible else chr(code) if category[0] in "LM" else " "
+        return self[code]
+
+
+_LETTERS = _Letters()
+
+
+def spread_sample(text: str) -> str:
+    """Return a short text whole, and passages from all over a long one."""
+    if len(text) <= MOST_CHARACTERS:
+        return text
+    length = MOST_CHARACTERS // PASSAGES
+    starts = np.linspace(0, len(text) - length, PASSAGES).astype(int)
+    return " ".join(text[start : start + length] for start in starts)
+
+
+def split_words(text: str) -> list[str]:
+    """Return the words of a sample of `text`, composed, without digits, addresses or markup.
+
+    >>> split_words("Café 2024: <b>l'été</b>")
+    ['Café', 'l', 'été']
+    """
+    text = spread_sample(" ".join(unicodedata.normalize("NFKC", text).split()))
+    words = ADDRESSES_AND_TAGS.sub(" ", text).translate(_LETTERS).split()
+    if (letters := sum(map(len, words))) < FEWEST_LETTERS:
+        raise FeaturelessError(
+            f"too little text: {letters} letters, of {FEWEST_LETTERS} needed"
+            if words
+            else "no text"
+        )
+    return words
+
+
+def describe_words(text: str) -> Arrays:
+    """Return the record of a text."""
+    return {"words": np.frombuffer(" ".join(split_words(text)).lower().encode(), np.uint8)}
+
+
+def text_of(record: Arrays) -> str:
+    """Return the words of a record, with a space between each two."""
+    return record["words"].tobytes().decode()
+
+
+def main_script(text: str) -> str:
+    """Name the Unicode script of most of the letters of `text`.
+
+    >>> main_script("привет world мир"), main_script("東京へ行く")
+    ('Cyrillic', 'Japanese')
+    """
+    scripts: Counter[str] = Counter()
+    for letter, count in Counter(text).items():
+        if letter.isalpha():
+            first = unicodedata.name(letter, "Unknown").replace("OLD ", "OLD_").split()[0]
+            scripts[SCRIPT_NAMES.get(first, first.replace("_", " ").title())] += count
+    if scripts["Japanese"] > KANA_SHARE * scripts["Han"]:
+        scripts["Japanese"] += scripts.pop("Han", 0)
+    return max(sorted(scripts), key=scripts.__getitem__, default="Unknown")
