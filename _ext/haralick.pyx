@@ -1,0 +1,161 @@
+"""Texture features of whole co-occurrence matrices, and of the regions of a label image."""
+
+from libc.math cimport log
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from grid cimport Point, flat_step, has_line, pixel, read_offset, volume_shape
+from texture_features cimport Statistics, evaluate
+
+cdef enum:
+    TABULATED = 4096  # Counts below this have their logarithm in a table.
+
+ctypedef fused counter:
+    uint32_t
+    uint64_t
+
+cdef struct Tally:  # Sums over the cells of a symmetric matrix, and its three histograms.
+    Py_ssize_t levels
+    int64_t total
+    double squares, logs
+    int64_t* by_level
+    int64_t* by_difference
+    int64_t* by_sum
+
+cdef double[TABULATED] X_LOG_X
+X_LOG_X[0] = 0
+for _count in range(1, TABULATED):
+    X_LOG_X[_count] = _count * log(_count)
+
+
+cdef inline double x_log_x(int64_t count) noexcept nogil:
+    return X_LOG_X[count] if count < TABULATED else count * log(count)
+
+
+cdef Tally empty_tally(int64_t[::1] zeros) noexcept nogil:
+    cdef Py_ssize_t levels = zeros.shape[0] // 4
+    return Tally(levels, 0, 0, 0, &zeros[0], &zeros[levels], &zeros[2 * levels])
+
+
+# Adds all the pairs of two levels, in whichever order they were met.
+cdef inline void add_cell(Tally* tally, Py_ssize_t low, Py_ssize_t high, int64_t pairs) noexcept nogil:
+    tally.total += 2 * pairs
+    tally.by_level[low] += pairs
+    tally.by_level[high] += pairs
+    tally.by_sum[low + high] += 2 * pairs
+    tally.by_difference[high - low] += 2 * pairs
+    if low == high:
+        tally.squares += 4.0 * pairs * pairs
+        tally.logs += x_log_x(2 * pairs)
+    else:
+        tally.squares += 2.0 * pairs * pairs
+        tally.logs += 2 * x_log_x(pairs)
+
+
+cdef double entropy(const int64_t* histogram, Py_ssize_t bins, int64_t total) noexcept nogil:
+    cdef double logs = 0
+    cdef Py_ssize_t i
+    for i in range(bins):
+        logs += x_log_x(histogram[i])
+    return (x_log_x(total) - logs) / total
+
+
+cdef void summarize(const Tally* tally, Statistics* s) noexcept nogil:
+    cdef Py_ssize_t k, levels = tally.levels
+    cdef double total = tally.total
+    cdef int64_t level_sum = 0
+    for k in range(levels):
+        level_sum += k * tally.by_level[k]
+        s.dissimilarity += <double> k * tally.by_difference[k]
+        s.contrast += <double> k * k * tally.by_difference[k]
+        s.homogeneity += tally.by_difference[k] / (1.0 + k * k)
+    s.sum_average = 2 * level_sum / total
+    for k in range(2 * levels - 1):
+        s.sum_variance += (k - s.sum_average) * (k - s.sum_average) * tally.by_sum[k]
+    s.dissimilarity /= total
+    s.contrast /= total
+    s.homogeneity /= total
+    s.sum_variance /= total
+    s.second_moment = tally.squares / (total * total)
+    s.entropy = (x_log_x(tally.total) - tally.logs) / total
+    s.level_entropy = entropy(tally.by_level, levels, tally.total)
+    s.sum_entropy = entropy(tally.by_sum, 2 * levels - 1, tally.total)
+    s.difference_entropy = entropy(tally.by_difference, levels, tally.total)
+
+
+# Writes the features of the tally, and empties it.
+cdef void finish(Tally* tally, const uint8_t* features, Py_ssize_t n, double* out) noexcept nogil:
+    cdef Statistics statistics
+    cdef Py_ssize_t k
+    memset(&statistics, 0, sizeof(statistics))
+    if tally.total:
+        summarize(tally, &statistics)
+        memset(tally.by_level, 0, 4 * tally.levels * sizeof(int64_t))
+        tally.total, tally.squares, tally.logs = 0, 0, 0
+    for k in range(n):
+        out[k] = evaluate(features[k], &statistics)
+
+
+def of_matrices(
+    const counter[:, :, :] counts, bytes features, int64_t[::1] zeros, double[:, ::1] out
+):
+    """Write the `features` of each matrix plus its transpose. `zeros` holds four a level."""
+    cdef Tally tally = empty_tally(zeros)
+    cdef const uint8_t* wanted = features
+    cdef Py_ssize_t k, low, high
+    cdef int64_t pairs
+    with nogil:
+        for k in range(counts.shape[0]):
+            for low in range(tally.levels):
+                add_cell(&tally, low, low, counts[k, low, low])
+                for high in range(low + 1, tally.levels):
+                    pairs = <int64_t> counts[k, low, high] + counts[k, high, low]
+                    if pairs:
+                        add_cell(&tally, low, high, pairs)
+            finish(&tally, wanted, out.shape[1], &out[k, 0])
+
+
+def of_regions(
+    const pixel[::1] image, const uint32_t[::1] regions, tuple shape,
+    const int64_t[:, ::1] offsets, const int64_t[:, ::1] runs, const int64_t[::1] first_runs,
+    bytes features, int64_t[::1] zeros, int64_t[::1] table, uint32_t[::1] met,
+    double[:, :, ::1] out,
+):
+    """Write the `features` of each region, in time that follows its pixels and not its box.
+
+    Region r owns the `runs` from ``first_runs[r]`` up to the next region's, each a stretch
+    ``(line, start, stop)`` of one line. `table` holds a zero for each pair of levels. `met`, which
+    is one longer, lists the cells in use, so that a small region never scans the whole table.
+    """
+    cdef Point offset, extent = volume_shape(shape)
+    cdef Tally tally = empty_tally(zeros)
+    cdef const uint8_t* wanted = features
+    cdef Py_ssize_t region, k, run, line, step, origin, start, stop, i, n_met
+    cdef uint32_t cell, levels = tally.levels
+    with nogil:
+        for region in range(out.shape[0]):
+            for k in range(offsets.shape[0]):
+                offset = read_offset(&offsets[k, 0], offsets.shape[1], extent)
+                step = flat_step(offset, extent)
+                n_met = 0
+                for run in range(first_runs[region], first_runs[region + 1]):
+                    line = runs[run, 0]
+                    if not has_line(
+                        extent, line // extent.row + offset.plane, line % extent.row + offset.row
+                    ):
+                        continue
+                    origin = line * extent.column
+                    start = origin + max(runs[run, 1], -offset.column)
+                    stop = origin + min(runs[run, 2], extent.column - offset.column)
+                    for i in range(start, stop):
+                        if regions[i] == regions[i + step]:
+                            cell = min(image[i], image[i + step]) * levels
+                            cell += max(image[i], image[i + step])
+                            met[n_met] = cell
+                            n_met += table[cell] == 0
+                            table[cell] += 1
+                for i in range(n_met):
+                    cell = met[i]
+                    add_cell(&tally, cell // levels, cell % levels, table[cell])
+                    table[cell] = 0
+                finish(&tally, wanted, out.shape[2], &out[region, k, 0])
