@@ -13,7 +13,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from fastclust.kernels import _vectors as v
-from fastclust.kernels._jit import jit
+from fastclust.threads import map_threads, spans, thread_count
 
 Bits = NDArray[np.uint8]
 
@@ -25,7 +25,15 @@ BYTE_ROWS = 32  # Table rows for each byte: 16 for its low nibble, then 16 for i
 BYTE_SIZE = BYTE_ROWS * LANES
 STEP = LANES // 8  # Offsets into the table count 8 bytes, the most that an x86 address scales by.
 
+FEW_ROWS = 16  # With fewer in either set, a table costs more than it saves.
+MAX_TABLE_WIDTH = 64  # Wider rows are seldom within FAR of each other.
+# Work is counted in pairs of bytes.
+TABLE_WORK = 2**18  # The least that pays for a table.
+THREAD_WORK = 2**24  # The least that pays for a thread.
+PIECE_WORK = 2**31  # The most between two chances for Ctrl-C.
+
 Bytes = v.Vector(types.uint8, LANES)
+Words = v.Vector(types.int64, 4)
 Places = v.Vector(types.int32, LANES)
 
 
@@ -62,7 +70,73 @@ def match_bits(first: Bits, second: Bits) -> Matches:
     return Matches(nearest[:count], distances[0, :count], distances[1, :count], mutual)
 
 
-@jit
+def nearest_bits(
+    first: Bits, second: Bits, n_jobs: int | None
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """Return the nearest row of `second` to each row of `first`, and its distance, however far."""
+    first, second = np.ascontiguousarray(first), np.ascontiguousarray(second)
+    work, threads = len(first) * second.size, thread_count(n_jobs)
+    if (
+        work < TABLE_WORK
+        or min(len(first), len(second)) < FEW_ROWS
+        or first.shape[1] > MAX_TABLE_WIDTH
+    ):
+        search = _nearest_by_counting
+    else:
+        search = _nearest_by_table
+    pieces = max(min(threads, work // THREAD_WORK), -(-work // PIECE_WORK))
+    if pieces == 1:
+        return search(first, second)
+    size = -(-len(first) // (pieces * BLOCK)) * BLOCK
+    found = map_threads(
+        lambda span: search(first[slice(*span)], second), spans(len(first), size), threads
+    )
+    nearest, distance = map(np.concatenate, zip(*found, strict=True))
+    return nearest, distance
+
+
+def _nearest_by_table(first: Bits, second: Bits) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    matches = match_bits(first, second)
+    nearest, distance = matches.nearest.astype(np.intp), matches.distance.astype(np.float64)
+    if (far := np.flatnonzero(matches.distance == FAR)).size:
+        nearest[far], distance[far] = _nearest_by_counting(first[far], second)
+    return nearest, distance
+
+
+def _nearest_by_counting(first: Bits, second: Bits) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    nearest, distance = np.empty(len(first), np.intp), np.empty(len(first))
+    _count(_words(first), _words(second), nearest, distance)
+    return nearest, distance
+
+
+def _words(rows: Bits) -> NDArray[np.int64]:
+    if spare := -rows.shape[1] % 32:
+        rows = np.hstack([rows, np.zeros((len(rows), spare), np.uint8)])
+    words = rows.view(np.int64)
+    return v.frozen(words if words.flags.aligned else words.copy())
+
+
+@v.loop
+def _count(
+    first: NDArray[np.int64],
+    second: NDArray[np.int64],
+    nearest: NDArray[np.intp],
+    distance: NDArray[np.float64],
+) -> None:
+    for row in range(len(first)):
+        best, place = 64 * first.shape[1] + 1, 0
+        for other in range(len(second)):
+            counts = v.fill(Words, 0)
+            for word in range(0, first.shape[1], 4):
+                counts += v.count_ones(
+                    v.load(Words, first, (row, word)) ^ v.load(Words, second, (other, word))
+                )
+            if v.total(counts) < best:
+                best, place = v.total(counts), other
+        nearest[row], distance[row] = place, best
+
+
+@v.inner
 def _tabulate(rows: Bits, start: int, table: Bits) -> None:
     """Fill the table for the block from `start`. The last row stands in for those past the end."""
     for column in range(rows.shape[1]):
@@ -84,7 +158,7 @@ def _tabulate(rows: Bits, start: int, table: Bits) -> None:
             front, back = front >> 4, back >> 4
 
 
-@jit
+@v.loop
 def _match(
     first: Bits,
     second: Bits,

@@ -15,8 +15,11 @@ import numpy as np
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils, codegen
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.cpython.unsafe.numbers import trailing_zeros as trailing_zeros
+from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
+
+from fastclust.kernels._jit import Loop, jit_with
 
 Operation = Callable[..., Any]
 
@@ -30,6 +33,16 @@ def _register_bytes() -> int:
 
 
 REGISTER_BYTES = _register_bytes()
+
+
+def loop(function: Loop) -> Loop:
+    """Compile a loop that allocates nothing, and so need not count references to its arrays."""
+    return jit_with(_nrt=False)(function)
+
+
+def inner(function: Loop) -> Loop:
+    """Let a `loop` call `function`, which is compiled into it."""
+    return register_jitable(_nrt=False, error_model="numpy")(function)
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -254,9 +267,9 @@ def least(call: _Call, vector: Any) -> Any:
     return call.intrinsic("vector.reduce.umin", vector.type.element, vector)
 
 
-@_operation(lambda mask: types.uint64)
+@_operation(lambda mask: types.int64)
 def bits(call: _Call, mask: Any) -> Any:
-    """Gather a comparison of up to 64 lanes into an integer, with the first lane in bit 0."""
+    """Gather a comparison of up to 32 lanes into an integer, with the first lane in bit 0."""
     return call.builder.zext(
         call.builder.bitcast(mask, ir.IntType(mask.type.count)), ir.IntType(64)
     )
