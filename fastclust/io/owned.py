@@ -9,8 +9,10 @@ is the user's. Fingerprints hold no times or inodes, so the folder can be moved 
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+import posixpath
+from collections.abc import Iterator, KeysView
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import Self
 
@@ -62,11 +64,15 @@ class OwnedFolder:
                 for name, fingerprints in self._fingerprints.items():
                     ledger.writelines(_entry(name, each) for each in sorted(fingerprints))
 
+    def names(self) -> KeysView[str]:
+        """Return the names that fastclust has written, whatever became of them."""
+        return self._fingerprints.keys()
+
     def owns(self, name: str) -> bool:
         """Tell whether `name` is there just as fastclust left it."""
         return (
             name in self._fingerprints
-            and not self._is_diverted(name)
+            and self.can_hold(posixpath.dirname(name))
             and _fingerprint(self.folder / name) in self._fingerprints[name]
         )
 
@@ -74,7 +80,13 @@ class OwnedFolder:
         """Tell whether `name` can be written without harm to anything of the user's."""
         if os.path.lexists(self.folder / name):
             return self.owns(name)
-        return not self._is_diverted(name)
+        return self.can_hold(posixpath.dirname(name))
+
+    def can_hold(self, subfolder: str) -> bool:
+        """Tell whether `subfolder` is or can become a real folder, with no link or file above."""
+        name = PurePosixPath(subfolder)
+        paths = (self.folder / part for part in (name, *name.parents) if part.name)
+        return not any(path.is_symlink() or path.is_file() for path in paths)
 
     def check(self, name: str) -> None:
         """Raise `FastclustError` unless `name` is free."""
@@ -104,11 +116,11 @@ class OwnedFolder:
         """Spare `name` from `prune`, as if it had been written again."""
         self._current.add(name)
 
-    def prune(self, under: str = ".") -> None:
-        """Remove what earlier runs wrote at or below `under`, unless written or kept since."""
+    def prune(self, pattern: str = "*") -> None:
+        """Remove what earlier runs wrote at or below `pattern`, unless written or kept since."""
         # In reverse order a folder comes after its content.
         for name in sorted(self._fingerprints.keys() - self._current, reverse=True):
-            if not PurePosixPath(name).is_relative_to(under):
+            if not fnmatchcase(f"{name}/", f"{pattern}/*"):
                 continue
             path = self.folder / name
             with _explained(path):
@@ -121,11 +133,6 @@ class OwnedFolder:
         while entry:  # A disk that is nearly full takes a part, and then raises.
             entry = entry[self._ledger.write(entry) :]
         self._fingerprints.setdefault(name, set()).add(fingerprint)
-
-    def _is_diverted(self, name: str) -> bool:
-        """Tell whether a link or a file stands where a folder above `name` should be."""
-        parents = (self.folder / parent for parent in PurePosixPath(name).parents[:-1])
-        return any(parent.is_symlink() or parent.is_file() for parent in parents)
 
 
 @contextmanager

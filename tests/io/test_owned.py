@@ -32,7 +32,7 @@ def test_a_full_disk_keeps_the_old_file_and_leaves_no_litter(tmp_path):
 
     with replacing(tmp_path / "a") as partial:
         partial.write_text("old")
-    with pytest.raises(FastclustError, match="cannot write .*a: No space left"):
+    with pytest.raises(FastclustError, match=r"cannot write .*a: No space left"):
         fill()
     assert listing(tmp_path) == ["a"]
     assert (tmp_path / "a").read_text() == "old"
