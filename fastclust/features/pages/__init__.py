@@ -1,0 +1,13 @@
+"""Describe page images by script or language, without reading them.
+
+`ink` tells ink from paper, `layout` finds lines of glyphs, `letters` finds words, and `shapes`
+makes the record: the page as a text in an alphabet of its own. `codebook` matches the alphabets
+of a collection, and `script` and `language` count what it finds. Those two share their records.
+"""
+
+from fastclust.features.pages.language import LANGUAGE
+from fastclust.features.pages.layout import WORKING_SIZE
+from fastclust.features.pages.published import PUBLISHED
+from fastclust.features.pages.script import SCRIPT
+
+__all__ = ["LANGUAGE", "PUBLISHED", "SCRIPT", "WORKING_SIZE"]

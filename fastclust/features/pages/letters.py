@@ -1,0 +1,65 @@
+"""Read a page's lines as words of letters that reach above or below the short ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastclust.errors import FeaturelessError
+from fastclust.features.pages.layout import BOTTOM, LEFT, MIN_GLYPHS, RIGHT, TOO_LITTLE, TOP, Layout
+
+MAX_LETTERS = 2000  # More say little that is new.
+NEIGHBORS = 11  # The glyphs that fix the height of a line at one place, so lines may curve.
+OUTLIERS = 3  # How many of them may be marks that fall short of the line's edge.
+MARK = -0.35  # A glyph that reaches less than this is punctuation or a fragment.
+
+
+class Letters(NamedTuple):
+    """The letters of a page, in the order of its layout.
+
+    Attributes
+    ----------
+    blobs
+        The blob of each letter.
+    reaches
+        How far each reaches above and below the short letters, in units of their height.
+    spaces
+        Whether a word ends between each letter and the next.
+    """
+
+    blobs: NDArray[np.intp]
+    reaches: NDArray[np.float32]
+    spaces: NDArray[np.bool_]
+
+
+def find_letters(layout: Layout) -> Letters:
+    """Return the letters among the glyphs of `layout`."""
+    boxes, lines = layout.blobs[layout.glyphs], layout.lines
+    starts, stops = np.searchsorted(lines, [lines, lines + 1])
+    first = np.maximum(
+        np.minimum(np.arange(len(lines)) - NEIGHBORS // 2, stops - NEIGHBORS), starts
+    )
+    around = first[:, np.newaxis] + np.arange(NEIGHBORS) % (stops - first)[:, np.newaxis]
+    top = np.sort(boxes[around, TOP])[:, -1 - OUTLIERS]
+    baseline = np.sort(boxes[around, BOTTOM])[:, OUTLIERS]
+    height = max(np.median(baseline - top), layout.size / 4)
+    reaches = np.column_stack([top - boxes[:, TOP], boxes[:, BOTTOM] - baseline]) / height
+
+    kept = np.flatnonzero(reaches.min(axis=1) > MARK)
+    if len(kept) < MIN_GLYPHS:
+        raise FeaturelessError(TOO_LITTLE)
+    kept = kept[max(len(kept) - MAX_LETTERS, 0) // 2 :][:MAX_LETTERS]
+    gaps = np.clip((boxes[kept[1:], LEFT] - boxes[kept[:-1], RIGHT]) / height, 0, 1)
+    same_line = np.diff(lines[kept]) == 0
+    spaces = ~same_line | (gaps > _widest_letter_gap(gaps[same_line]))
+    return Letters(layout.glyphs[kept], reaches[kept], spaces)
+
+
+def _widest_letter_gap(gaps: NDArray[np.float32]) -> float:
+    """Split `gaps` into narrow and wide by Otsu's method, and return the widest narrow one."""
+    if len(gaps) < 2:
+        return 1
+    ranked = np.sort(gaps)
+    narrow = np.arange(1, len(ranked))
+    separation = np.cumsum(ranked - ranked.mean())[:-1] ** 2 / (narrow * narrow[::-1])
+    return float(ranked[np.argmax(separation)])

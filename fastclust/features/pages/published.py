@@ -1,0 +1,30 @@
+"""Pages as in the bottom-up paper: co-occurrence of short, ascending, descending and full letters."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastclust.features import letter_classes
+from fastclust.features.descriptor import Arrays, Descriptor
+from fastclust.features.pages.layout import find_layout
+from fastclust.features.pages.letters import find_letters
+
+TALL = 0.2  # How far an ascender or descender reaches, in heights of a short letter.
+
+
+def classify_letters(page: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Return the class of each letter, with the page turned so that ascenders are the commoner."""
+    tall = find_letters(find_layout(page)).reaches > TALL
+    above, below = tall.sum(axis=0)
+    if below > above:
+        tall = tall[::-1, ::-1]
+    return (tall @ [letter_classes.ASCENDER, letter_classes.DESCENDER]).astype(np.uint8)
+
+
+def describe_classes(page: NDArray[np.uint8]) -> Arrays:
+    """Return the co-occurrence features of a page's letter classes."""
+    return letter_classes.cooccurrence_record(classify_letters(page))
+
+
+PUBLISHED = Descriptor(
+    "page-classes-1", describe_classes, letter_classes.fit_scales, letter_classes.scaled_features
+)

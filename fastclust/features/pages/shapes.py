@@ -1,0 +1,90 @@
+"""Describe the shape of each letter, and a page as a text in an alphabet of its own."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastclust._ext import load
+from fastclust.features.descriptor import Arrays
+from fastclust.features.pages.layout import AREA, RIGHT, Layout, find_layout
+from fastclust.features.pages.letters import Letters, find_letters
+from fastclust.features.projection import unit_rows
+
+RECORD = "page-alphabet-1"
+
+SIDE, DIRECTIONS = 16, 8  # As in _ext/glyphs.pyx.
+ZONES = 4  # Along each side of a letter.
+ZONE_BLUR = 0.4  # In zones.
+PADDING = 1.15
+REACH_RAMP = (0.1, 0.35)  # From where a letter begins to count as tall, to where it fully does.
+REACH_WEIGHT = 0.3
+ALPHABET = 96  # Shapes kept for a page.
+ALPHABET_ROUNDS = 2
+
+EDGES = DIRECTIONS * ZONES * ZONES
+_TURNED_EDGES = np.roll(np.arange(EDGES).reshape(DIRECTIONS, -1), DIRECTIONS // 2, 0)[:, ::-1]
+HALF_TURN = np.r_[_TURNED_EDGES.ravel(), EDGES + 1, EDGES]
+"""The order of a shape's numbers that gives the shape upside down."""
+
+
+def describe_page(page: NDArray[np.uint8]) -> Arrays:
+    """Return a page's record, of about 16 kB.
+
+    ``alphabet`` holds the page's typical shapes as bytes, ``text`` the nearest of them to each
+    letter, and ``spaces`` whether a word ends after each letter but the last.
+    """
+    layout = find_layout(page)
+    letters = find_letters(layout)
+    shapes = letter_shapes(layout, letters)
+    directions = unit_rows(shapes - shapes.mean(axis=0))
+    seeds = directions[:: -(-len(shapes) // ALPHABET)]
+    text = np.unique(group_directions(directions, seeds, ALPHABET_ROUNDS)[1], return_inverse=True)[
+        1
+    ]
+    alphabet = sum_by_group(shapes, text, text.max() + 1) / np.bincount(text)[:, np.newaxis]
+    return {
+        "alphabet": np.rint(255 * alphabet).astype(np.uint8),
+        "text": text.astype(np.uint8),
+        "spaces": letters.spaces,
+    }
+
+
+def letter_shapes(layout: Layout, letters: Letters) -> NDArray[np.float32]:
+    """Return each letter's edges by direction and zone, then its reach above and below.
+
+    A letter is stretched halfway to a square, so that narrow and wide typefaces look alike
+    while an l still differs from a blot.
+    """
+    kernels = load("glyphs")
+    boxes = layout.blobs[letters.blobs]
+    middles = (boxes[:, RIGHT:AREA] + boxes[:, :RIGHT]) / 2
+    halves = (boxes[:, RIGHT:AREA] - boxes[:, :RIGHT]) / 2 * PADDING
+    halves = np.sqrt(halves * halves.max(axis=1, keepdims=True))
+    letter_of_blob = np.full(len(layout.blobs), -1, np.int32)
+    letter_of_blob[letters.blobs] = np.arange(len(boxes))
+    frames = np.hstack([middles - halves, middles + halves])
+    squares = kernels.draw_glyphs(layout.runs, letter_of_blob, frames, layout.slope)
+
+    offsets = (np.arange(SIDE) + 0.5) * ZONES / SIDE - (np.arange(ZONES)[:, np.newaxis] + 0.5)
+    zones = np.exp(-0.5 * (offsets / ZONE_BLUR) ** 2, dtype=np.float32)
+    edges = kernels.edge_histograms(squares, zones / zones.sum(axis=1, keepdims=True))
+    reaches = np.interp(letters.reaches, REACH_RAMP, (0, REACH_WEIGHT))
+    return np.hstack([unit_rows(np.sqrt(edges.reshape(-1, EDGES))), reaches], dtype=np.float32)
+
+
+def sum_by_group(
+    rows: NDArray[np.float32], groups: NDArray[np.intp], count: int
+) -> NDArray[np.float32]:
+    """Return the sum of the rows of each of `count` groups."""
+    members = np.zeros((count, len(rows)), np.float32)
+    members[groups, np.arange(len(rows))] = 1
+    return members @ rows
+
+
+def group_directions(
+    rows: NDArray[np.float32], centers: NDArray[np.float32], rounds: int
+) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
+    """Refine `centers` by k-means on the unit sphere; return them and each row's group."""
+    for _ in range(rounds):
+        groups = np.argmax(rows @ centers.T, axis=1)
+        centers = unit_rows(sum_by_group(rows, groups, len(centers)))
+    return centers, groups
