@@ -1,3 +1,38 @@
 """Sort photos by scene, documents by language or script, and images or vectors by likeness."""
 
+from typing import TYPE_CHECKING
+
+from fastclust._lazy import exports
+
+if TYPE_CHECKING:
+    from fastclust import kernels as kernels
+    from fastclust.errors import FastclustError as FastclustError
+    from fastclust.estimators.gaic import GAIC as GAIC
+    from fastclust.estimators.osom import OSOM as OSOM
+    from fastclust.pipelines.documents import cluster_documents as cluster_documents
+    from fastclust.pipelines.images import cluster_images as cluster_images
+    from fastclust.pipelines.result import Result as Result
+    from fastclust.pipelines.scenes import cluster_scenes as cluster_scenes
+    from fastclust.pipelines.vectors import cluster_vectors as cluster_vectors
+    from fastclust.scoring import score as score
+
 __version__ = "0.1.0"
+
+_HOMES = {
+    "FastclustError": "errors",
+    "GAIC": "estimators.gaic",
+    "OSOM": "estimators.osom",
+    "Result": "pipelines.result",
+    "cluster_documents": "pipelines.documents",
+    "cluster_images": "pipelines.images",
+    "cluster_scenes": "pipelines.scenes",
+    "cluster_vectors": "pipelines.vectors",
+    "kernels": "kernels",
+    "score": "scoring",
+}
+__all__ = list(_HOMES)
+__getattr__ = exports(__name__, _HOMES)
+
+
+def __dir__() -> list[str]:
+    return __all__

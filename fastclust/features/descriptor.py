@@ -33,6 +33,8 @@ class Descriptor(Generic[Decoded]):
         that each is divided by.
     denoise
         Whether to fade out the axes that stand little above the noise; see `fit_projection`.
+    categorical
+        Whether profiles are either equal or unrelated, so that equal ones are the groups.
     sample_size
         The most records that `fit` is given.
     sampling_error
@@ -47,5 +49,6 @@ class Descriptor(Generic[Decoded]):
     dimensions: int = 32
     whitening: float = 0.0
     denoise: bool = False
+    categorical: bool = False
     sample_size: int = 1000
     sampling_error: Callable[[Arrays, Sequence[Arrays]], NDArray[np.float32]] | None = None

@@ -33,7 +33,7 @@ def fit_projection(
     """Find the strongest axes of `rows`, each divided by its deviation to the power `whitening`.
 
     There are fewer than `dimensions` when the rows span fewer, but always at least one. With
-    `denoise`, at most half of the axes that the rows span are kept. The first one left out
+    `denoise`, at most half of the axes that the rows could span are kept. The first one left out
     measures the noise, and each is weighted by the share of its variance that lies above it.
     """
     mean = rows.mean(axis=0)
@@ -49,7 +49,9 @@ def fit_projection(
     if not spanned:
         return Projection(mean, np.zeros((rows.shape[1], 1), np.float32))
     denoise = denoise and spanned >= FEWEST_AXES_FOR_NOISE
-    kept = min(dimensions, spanned // 2 if denoise else spanned)
+    kept = (
+        min(dimensions, spanned - 1, min(rows.shape) // 2) if denoise else min(dimensions, spanned)
+    )
     weights = (variances[:kept] / len(rows)) ** (-whitening / 2)
     if denoise:
         weights *= 1 - variances[kept] / variances[:kept]

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from fastclust.errors import UnreadableError
 
 LOCKED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
-DRAWINGS = (pdfium.raw.FPDF_PAGEOBJ_IMAGE, pdfium.raw.FPDF_PAGEOBJ_PATH)
 
 # PDFium is not thread-safe, even across documents, so every object lives and dies in this lock.
 _pdfium = threading.RLock()
@@ -35,10 +34,11 @@ class Pdf:
             # PDFium marks a hyphen that ends a line with one of these.
             return layer.get_text_range().replace("\ufffe", "").replace("\x02", "")
 
-    def has_drawings(self, page: int) -> bool:
-        """Say whether a page holds images or outlines, which may be writing."""
+    def has_images(self, page: int, *, or_outlines: bool) -> bool:
+        """Say whether a page holds images, or on request outlines. Either may be writing."""
+        kinds = [pdfium.raw.FPDF_PAGEOBJ_IMAGE] + [pdfium.raw.FPDF_PAGEOBJ_PATH] * or_outlines
         with self._page(page) as sheet:
-            return bool(next(sheet.get_objects(DRAWINGS), None))
+            return any(True for _ in sheet.get_objects(kinds))
 
     def pixels(self, page: int, size: int, *, gray: bool = True) -> NDArray[np.uint8]:
         """Render a page with a longer side of `size` pixels."""

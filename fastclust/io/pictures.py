@@ -62,7 +62,8 @@ class Picture:
         self.image = image
 
     def __len__(self) -> int:
-        return self.image.n_frames if self.image.format == "TIFF" else 1
+        with _decoding(self.image.format):
+            return self.image.n_frames if self.image.format == "TIFF" else 1
 
     def pixels(self, page: int, size: int, *, gray: bool = False) -> Pixels:
         """Decode a page, counted from 0, at the smallest cheap scale that keeps `size` pixels.

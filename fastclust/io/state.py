@@ -79,17 +79,28 @@ class State:
         The file, which is made if need be. With None, a temporary one that goes when closed.
     job
         The kind of job, which must be the one that the file was made for.
+    read_only
+        Whether to leave the file as it is, which also works where the user may not write.
     """
 
-    def __init__(self, path: Path | None, job: str) -> None:
+    def __init__(self, path: Path | None, job: str, *, read_only: bool = False) -> None:
         self.path = path
         self._lock = threading.RLock()
+        # SQLite cannot open a file in WAL mode without writing beside it, unless told that it will
+        # not change. That holds when there is no log: no run is under way or was killed.
+        frozen = read_only and not Path(f"{path}-wal").exists()
+        address = path.absolute().as_uri() + ("?immutable=1" if frozen else "") if path else ""
         with self._explained():
             self._database = sqlite3.connect(
-                path or "", timeout=0.2, isolation_level=None, check_same_thread=False
+                address, timeout=0.2, isolation_level=None, check_same_thread=False, uri=True
             )
         try:
-            self._claim(job)
+            if not frozen:
+                self._claim(job)
+            self._verify(job)
+            if not frozen:
+                self.execute("PRAGMA journal_mode = WAL")
+                self.execute("PRAGMA synchronous = NORMAL")
         except BaseException:
             self.close()
             raise
@@ -205,6 +216,8 @@ class State:
                 self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                 self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
                 self.set_setting("job", job)
+
+    def _verify(self, job: str) -> None:
         if self.execute("PRAGMA application_id") != [(APPLICATION_ID,)]:
             raise FastclustError(f"{self.path} was not written by fastclust")
         if (version := self.execute("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
@@ -216,8 +229,6 @@ class State:
             raise FastclustError(
                 f"{self.path} holds a job of {made_for}, not of {job}: choose another folder"
             )
-        self.execute("PRAGMA journal_mode = WAL")
-        self.execute("PRAGMA synchronous = NORMAL")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

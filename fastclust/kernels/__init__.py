@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fastclust.kernels.genetic import evolve as evolve
     from fastclust.kernels.genetic import modularity as modularity
     from fastclust.kernels.genetic import mutate as mutate
+    from fastclust.kernels.keypoint import keypoints as keypoints
     from fastclust.kernels.levels import quantize as quantize
     from fastclust.kernels.linkage import complete_linkage as complete_linkage
     from fastclust.kernels.merging import merge_clusters as merge_clusters
@@ -20,16 +21,21 @@ if TYPE_CHECKING:
     from fastclust.kernels.neighbors import neighbor_graph as neighbor_graph
     from fastclust.kernels.neurons import nearest_neurons as nearest_neurons
     from fastclust.kernels.responses import ending_response as ending_response
+    from fastclust.kernels.texture import HARALICK_FEATURES as HARALICK_FEATURES
+    from fastclust.kernels.texture import TEXTURE_FEATURES as TEXTURE_FEATURES
     from fastclust.kernels.texture import haralick as haralick
     from fastclust.kernels.texture import texture_map as texture_map
 
 _HOMES = {
+    "HARALICK_FEATURES": "texture",
+    "TEXTURE_FEATURES": "texture",
     "complete_linkage": "linkage",
     "crossover": "genetic",
     "ending_response": "responses",
     "evolve": "genetic",
     "glcm": "cooccurrence",
     "haralick": "texture",
+    "keypoints": "keypoint",
     "knn": "neighbors",
     "merge_clusters": "merging",
     "modularity": "genetic",

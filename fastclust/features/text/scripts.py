@@ -23,4 +23,4 @@ def _profile(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.float32]:
     return np.column_stack([marks, ~marks.any(axis=1)]).astype(np.float32)
 
 
-SCRIPT = Descriptor("words-1", describe_words, _fit, _profile, sample_size=20_000)
+SCRIPT = Descriptor("words-1", describe_words, _fit, _profile, categorical=True, sample_size=20_000)

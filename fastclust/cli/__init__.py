@@ -1,0 +1,25 @@
+"""The ``fastclust`` command: arguments, progress and messages only."""
+
+import gc
+import os
+import sys
+import warnings
+
+from fastclust.cli.commands import app
+from fastclust.cli.messages import say
+from fastclust.errors import FastclustError, UsageError
+
+
+def main() -> None:
+    """Run the command line. Exit with 0 when done, 1 on failure and 2 on a wrong call."""
+    # This process is ours, so BLAS need not start threads that a job would only hold back.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    warnings.filterwarnings("ignore", module="PIL")  # Remarks on metadata that we do not use.
+    gc.set_threshold(100_000)  # Importing makes many objects and little garbage.
+    try:
+        app(prog_name="fastclust")
+    except (FastclustError, OSError, MemoryError) as error:
+        say(f"fastclust: {str(error) or 'out of memory'}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        gc.freeze()  # Spares the interpreter a last sweep of every object.

@@ -1,0 +1,174 @@
+"""Group described rows with GAIC, or place them in the groups of an earlier result."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastclust import gaic, kernels
+from fastclust.errors import UsageError
+from fastclust.features.descriptor import Descriptor
+from fastclust.features.embedding import fit_space
+from fastclust.features.reference import Reference
+from fastclust.io.finding import natural_key
+from fastclust.io.outcome import Row
+from fastclust.io.state import Records
+from fastclust.pipelines.earlier import Earlier, Groups, remember
+from fastclust.pipelines.run import Run
+
+Order = Literal["name", "time"]
+
+VOTERS = 5
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """The settings of GAIC that a job passes on; see `fastclust.GAIC`."""
+
+    n_clusters: int | None = None
+    n_neighbors: int | Literal["auto"] = "auto"
+    resolution: float | Literal["auto"] = "auto"
+    bandwidth: int | None = None
+
+    def cluster(self, run: Run, vectors: NDArray[Any], **more: Any) -> gaic.Clustering:
+        """Run GAIC on the vectors of a run's distinct inputs."""
+        if self.n_clusters is not None and self.n_clusters > len(vectors):
+            raise UsageError(
+                f"{self.n_clusters} groups were asked for, but there are only {len(vectors)} "
+                "different inputs that can be grouped"
+            )
+        run.progress("Grouping", 0, 1)
+        try:
+            return gaic.cluster(
+                vectors, **vars(self), **more, random_state=run.seed, n_jobs=run.threads
+            )
+        except ValueError as error:
+            raise UsageError(str(error)) from error
+        finally:
+            run.progress("Grouping", 1, 1)
+
+
+class Pile(NamedTuple):
+    """Rows that can be compared with one another, and the descriptor that made their records."""
+
+    rows: list[Row]
+    descriptor: Descriptor[Any]
+
+
+def group(
+    run: Run,
+    piles: Mapping[str, Pile],
+    grouping: Grouping,
+    order: Order,
+    choices: dict[str, Any],
+    earlier: Earlier | None,
+) -> None:
+    """Give every usable row its group, and leave in the state what ``like=`` will need.
+
+    Each kind of input is a pile with groups of its own. `choices` are the options that a later
+    run must share with this one.
+    """
+    if earlier:
+        if grouping != Grouping():
+            raise UsageError(
+                "--like uses the earlier groups, so -k, --resolution, --neighbors and --bandwidth "
+                "do not apply"
+            )
+        for kind, pile in piles.items():
+            _place(run, pile, earlier.groups(kind, pile.descriptor), kind)
+        earlier.copy_to(run.state)
+        return
+
+    usable = {kind: pile for kind, pile in piles.items() if run.stage.usable(pile.rows)}
+    references = {kind: _discover(run, pile, grouping, order) for kind, pile in usable.items()}
+    sizes = Counter(
+        (kind, row.cluster) for kind in usable for row in usable[kind].rows if row.status == "ok"
+    )
+    number = {key: at for at, key in enumerate(sorted(sizes, key=lambda key: (-sizes[key], key)))}
+    found = {}
+    for kind, reference in references.items():
+        numbers = np.array([number[kind, label] for label in range(len(reference.centers))])
+        found[kind] = Groups(reference, numbers)
+        for row in usable[kind].rows:
+            row.cluster = number.get((kind, row.cluster), -1)
+    remember(run.state, choices, found)
+
+
+def typicality(
+    vectors: NDArray[Any], labels: NDArray[np.intp], confidence: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Rank rows within groups: near the center and sure first, far out and contested last."""
+    distances = np.zeros(len(labels))
+    for members in np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))):
+        if len(members):
+            offsets = vectors[members] - vectors[members].mean(axis=0)
+            lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+            distances[members] = lengths / (lengths.mean() or 1)
+    return confidence / (1 + distances)
+
+
+def _discover(run: Run, pile: Pile, grouping: Grouping, order: Order) -> Reference:
+    numbers = run.stage.usable(pile.rows)
+    records = Records(run.state, numbers)
+    run.progress("Comparing", 0, 1)
+    space, vectors = fit_space(pile.descriptor, records, run.seed, run.threads)
+    run.progress("Comparing", 1, 1)
+    if pile.descriptor.categorical and grouping == Grouping():
+        labels = np.unique(vectors.round(2), axis=0, return_inverse=True)[1].ravel()
+        confidence = np.ones(len(labels))
+    else:
+        sequence = None if grouping.bandwidth is None else _sequence(pile.rows, numbers, order)
+        found = grouping.cluster(run, vectors, order=sequence)
+        labels, confidence = found.labels, found.confidence
+    _assign(pile.rows, numbers, labels, confidence, typicality(vectors, labels, confidence))
+    return Reference.measure(space, records, vectors, labels, run.threads)
+
+
+def _place(run: Run, pile: Pile, groups: Groups | None, kind: str) -> None:
+    numbers = run.stage.usable(pile.rows)
+    if numbers and groups:
+        reference = groups.reference
+        vectors, familiar = reference.embed(Records(run.state, numbers), run.threads)
+        count = min(VOTERS, len(reference.vectors))
+        near = kernels.knn(reference.vectors, count, queries=vectors, n_jobs=run.threads)
+        votes = reference.labels[near.indices]
+        labels = votes[:, 0]
+        confidence = (votes == labels[:, np.newaxis]).mean(axis=1)
+        belongs = familiar[np.arange(len(labels)), labels]
+        clusters = np.where(belongs, groups.numbers[labels], -1)
+        _assign(pile.rows, numbers, clusters, confidence, typicality(vectors, labels, confidence))
+    why = "unlike every earlier group" if groups else f"the earlier result has no {kind}"
+    for row in pile.rows:
+        if row.status == "unmatched":
+            row.reason = row.reason or why
+
+
+def _assign(
+    rows: Sequence[Row],
+    records: list[int],
+    clusters: NDArray[np.intp],
+    confidence: NDArray[np.float64],
+    typical: NDArray[np.float64],
+) -> None:
+    columns = zip(clusters.tolist(), confidence.tolist(), typical.tolist(), strict=True)
+    found = {record: cells for record, cells in zip(records, columns, strict=True) if cells[0] >= 0}
+    for row in rows:
+        if row.record in found:
+            row.cluster, row.confidence, row.typicality = found[row.record]
+            row.status = "ok"
+
+
+def _sequence(rows: Sequence[Row], records: list[int], order: Order) -> NDArray[np.intp]:
+    """Return the places in `records` by name or time, then page. A duplicate counts once."""
+    place = {record: at for at, record in enumerate(records)}
+
+    def key(row: Row) -> tuple[Any, ...]:
+        time = Path(row.name).stat().st_mtime_ns if order == "time" else 0
+        return time, natural_key(row.name), row.page or 0
+
+    ordered = sorted((row for row in rows if row.record in place), key=key)
+    return np.array(list(dict.fromkeys(place[row.record or 0] for row in ordered)))
