@@ -89,8 +89,7 @@ def _readable(table: Table, floats: bool = False) -> Table:
     dtype = table.dtype
     if floats or dtype.char not in "bB":
         dtype = np.dtype(np.float32 if np.can_cast(dtype, np.float32) else np.float64)
-    table = np.ascontiguousarray(table, dtype)
-    return v.frozen(table if table.flags.aligned else table.copy())
+    return v.readable(np.ascontiguousarray(table, dtype))
 
 
 def _place_grid(rows: Table, queries: Table) -> Grid:

@@ -42,7 +42,7 @@ def loop(function: Loop) -> Loop:
 
 def inner(function: Loop) -> Loop:
     """Let a `loop` call `function`, which is compiled into it."""
-    return register_jitable(_nrt=False, error_model="numpy")(function)
+    return register_jitable(_nrt=False, error_model="numpy", forceinline=True)(function)
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -51,9 +51,9 @@ def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     return np.ndarray(shape, dtype, memory, -memory.ctypes.data % CACHE_LINE)
 
 
-def frozen(array: NDArray[Any]) -> NDArray[Any]:
-    """Return a read-only view. Numba would compile a loop twice for arrays of both kinds."""
-    view = array.view()
+def readable(array: NDArray[Any]) -> NDArray[Any]:
+    """Return `array` aligned and read-only, so that Numba compiles a loop for one kind only."""
+    view = array.view() if array.flags.aligned else array.copy()
     view.setflags(write=False)
     return view
 
@@ -292,3 +292,14 @@ def dot_pairs(call: _Call, a: Any, b: Any) -> Any:
     products = call.builder.mul(*(call.convert(v, types.int16, types.int32) for v in (a, b)))
     even, odd = (call.pick(products, range(first, a.type.count, 2)) for first in (0, 1))
     return call.builder.add(even, odd)
+
+
+@_operation(lambda vector: types.none)
+def prefetch(call: _Call, vector_type: Any, array: Any, index: Any) -> Any:
+    """Ask for the cache line of ``array[index]``, which may lie outside the array."""
+    address = call.builder.bitcast(call.address(array, index, 1), cgutils.voidptr_t)
+    reading, keep, data = map(cgutils.int32_t, (0, 3, 1))
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    function = cgutils.get_or_insert_function(call.builder.module, kind, "llvm.prefetch.p0")
+    call.builder.call(function, [address, reading, keep, data])
+    return call.context.get_dummy_value()
