@@ -176,7 +176,7 @@ cdef void summarize_row(Window w, Statistics* row) noexcept nogil:
         if m.pairs != pairs:
             pairs = m.pairs
             share = 1.0 / pairs if pairs else 0
-            log_pairs, log_cells = log(max(pairs, 1)), log(max(2 * pairs, 1))
+            log_pairs, log_cells = log(max(<double> pairs, 1)), log(max(2.0 * pairs, 1))
         s = &row[x]
         s.contrast = <int64_t> m.squared_differences * share
         s.dissimilarity = <int64_t> m.differences * share

@@ -8,9 +8,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastclust._ext import load
 from fastclust.kernels._checks import integer, real_array, require_memory
-from fastclust.kernels.levels import MAX_LEVELS, checked_levels, checked_mask, level_type
+from fastclust.kernels.levels import (
+    MAX_LEVELS,
+    SMALL_IMAGE,
+    checked_levels,
+    checked_mask,
+    level_type,
+)
 from fastclust.threads import map_threads, spans, thread_count
 
+SHORT_LINE = 8  # Lines of fewer pixels are mostly overhead.
 MIN_BLOCK = 1 << 20  # Pairs that are worth waking a thread for.
 MAX_BLOCK = 1 << 27  # Pairs counted between two chances for Ctrl-C.
 PAIRS_PER_CELL = 8  # A thread needs this many pairs for each cell to earn tables of its own.
@@ -90,9 +97,12 @@ def checked_offsets(offsets: ArrayLike, axes: int) -> NDArray[np.int64]:
 def _count(
     gray: NDArray[Any], steps: NDArray[np.int64], levels: int, n_jobs: int | None
 ) -> NDArray[np.unsignedinteger[Any]]:
-    if not gray.flags.c_contiguous or gray.shape[-1] == 1:
-        # Counting along the axis that is densest in memory spares a transposed image its copy.
-        axes = sorted(range(gray.ndim), key=lambda k: (gray.shape[k] > 1, -abs(gray.strides[k])))
+    if gray.size > SMALL_IMAGE and (not gray.flags.c_contiguous or gray.shape[-1] < SHORT_LINE):
+        # Lines run along the long axis that is densest in memory, so a transpose needs no copy.
+        ranks = [
+            (min(n, SHORT_LINE), -abs(gap)) for n, gap in zip(gray.shape, gray.strides, strict=True)
+        ]
+        axes = sorted(range(gray.ndim), key=ranks.__getitem__)
         gray, steps = gray.transpose(axes), steps.take(axes, axis=1)
     shape = (len(steps), levels, levels)
     cells, pairs = len(steps) * levels * levels, len(steps) * gray.size

@@ -13,6 +13,7 @@ from fastclust.threads import map_threads, spans
 Levels: TypeAlias = NDArray[np.uint8] | NDArray[np.uint16]
 
 MAX_LEVELS = 4096  # Twelve bits: a matrix of counts takes 64 MB.
+SMALL_IMAGE = 512  # Up to this many pixels, the fixed cost of a NumPy call is what counts.
 BLOCK = 1 << 19  # Values that a thread quantizes at a time.
 COMPILED_TYPES = {np.dtype(name) for name in ("uint8", "uint16", "int16", "float32", "float64")}
 
@@ -110,7 +111,8 @@ def checked_levels(image: NDArray[Any], levels: int, mask: NDArray[np.bool_] | N
     if mask is not None:
         image = np.where(mask, image, 0) if kind == "f" else image * mask
     if image.size and not (kind == "u" and 256**image.itemsize <= levels):
-        in_range = image.max().item() < levels and (kind in "bu" or image.min() >= 0)
+        top = image.item(image.argmax()) if image.size <= SMALL_IMAGE else image.max().item()
+        in_range = top < levels and (kind in "bu" or image.min() >= 0)
         if not in_range or (kind == "f" and (image != np.floor(image)).any()):
             require_finite(image, "image")
             wide = image.astype(np.float64)
