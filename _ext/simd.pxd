@@ -21,3 +21,20 @@ cdef extern from "simd.h" nogil:
     vint load_int(const void *source)
     void store_int(void *target, vint vector)
     vint splat_int(int32_t value)
+
+    vdouble min_double(vdouble a, vdouble b)
+    vdouble max_double(vdouble a, vdouble b)
+    vdouble abs_double(vdouble a)
+    vdouble sqrt_double(vdouble a)
+    double sum_double(vdouble a)
+    vdouble widen_float(const float *source)  # Loads DOUBLE_LANES floats.
+    vdouble shift_double(vdouble before, vdouble a)  # The last lane of before, then a's but one.
+    vint max_int(vint a, vint b)
+
+    # Comparisons give a bit a lane, the first lane in the lowest bit.
+    unsigned less_int(vint a, vint b)
+    unsigned at_least_double(vdouble a, vdouble b)
+
+    # These read each lane of a and b as two int16 values.
+    vint min_shorts(vint a, vint b)
+    vint add_dot_shorts(vint sum, vint a, vint b)  # Adds both products to the lane of sum.

@@ -1,0 +1,206 @@
+# The distances between all pairs of items, read a row of the upper triangle at a time, and the
+# two passes that linkage makes over them.
+
+cdef enum:
+    STRIP = 16  # Rows that are computed together, so that each block is loaded once for all.
+
+cdef struct Reader:
+    double *distances
+    double *strip
+    intp first, last  # The rows that are in `distances`.
+    intp stop  # No row from here on will be asked for.
+
+
+cdef inline intp row_offset(intp count, intp row) noexcept nogil:
+    """Where the pair (row, 0) would lie in a condensed matrix."""
+    return row * (2 * count - row - 3) // 2 - 1
+
+
+cdef inline void raise_to(double *target, const double *values, intp start, intp stop) noexcept nogil:
+    while start + DOUBLE_LANES <= stop:
+        store_double(target + start, max_double(load_double(target + start), load_double(values + start)))
+        start += DOUBLE_LANES
+    for start in range(start, stop):
+        target[start] = max(target[start], values[start])
+
+
+cdef class Triangle:
+    cdef readonly intp count
+    cdef bint squared
+    cdef readonly bint grouped  # Whether the items are sorted by group.
+
+    cdef Reader new_reader(self, Arena arena, intp stop):
+        raise NotImplementedError
+
+    cdef const double *row(self, intp row, Reader *reader) noexcept nogil:
+        """Return a pointer whose element j, for any j above `row`, is the distance to item j."""
+        return NULL
+
+    def close_pairs(self, double threshold, intp start, intp stop):
+        """Return the distances of some rows that are under `threshold`, or NaN.
+
+        They come as the number in each row, their columns and their values.
+        """
+        cdef Arena arena = Arena()
+        cdef Reader reader = self.new_reader(arena, stop)
+        cdef intp[::1] sizes = np.empty(stop - start, np.intp)
+        cdef int32_t[::1] columns = np.empty(0, np.int32)
+        cdef double[::1] values = np.empty(0)
+        cdef double limit = threshold * threshold if self.squared else threshold
+        cdef intp row = start, filled = 0, found
+        while row < stop:
+            columns = np.resize(columns.base[:filled], 2 * (filled + self.count))
+            values = np.resize(values.base[:filled], len(columns))
+            with nogil:
+                while row < stop and filled + self.count <= columns.shape[0]:
+                    found = self.gather(
+                        self.row(row, &reader), row + 1, limit, threshold, &columns[filled], &values[filled]
+                    )
+                    sizes[row - start], filled, row = found, filled + found, row + 1
+        return sizes.base, columns.base[:filled].copy(), values.base[:filled].copy()
+
+    @cython.final
+    cdef intp gather(
+        self, const double *distances, intp first, double limit, double threshold,
+        int32_t *columns, double *values,
+    ) noexcept nogil:
+        cdef intp lane, i, found = 0, kept = 0
+        cdef uint64_t close
+        while first + 64 <= self.count:
+            close = ~0ULL
+            for lane from 0 <= lane < 64 by DOUBLE_LANES:
+                close ^= <uint64_t>at_least_double(load_double(distances + first + lane), splat_double(limit)) << lane
+            # Most words hold one or two pairs at most, which are taken without a branch.
+            for i in range(2):
+                columns[found] = first + lowest_bit(close | 1ULL << 63)
+                found += close != 0
+                close &= close - 1
+            while close:
+                columns[found] = first + lowest_bit(close)
+                found += 1
+                close &= close - 1
+            first += 64
+        for first in range(first, self.count):
+            columns[found] = first
+            found += not distances[first] >= limit
+        for i in range(found):
+            columns[kept] = columns[i]
+            values[kept] = sqrt(distances[columns[i]]) if self.squared else distances[columns[i]]
+            kept += not values[kept] >= threshold
+        return kept
+
+    def farthest_pairs(
+        self, const intp[::1] groups, const intp[::1] members, const intp[::1] bounds,
+        double[::1] table, intp start, intp stop,
+    ):
+        """Raise the condensed `table` of distances between groups by the rows of some groups.
+
+        Group g has the items ``members[bounds[g]:bounds[g + 1]]``, in rising order. If the items
+        are `grouped`, only their own rows of the table are touched.
+        """
+        cdef intp size = len(bounds) - 1, group, other, first, place, item, at, work = 0
+        cdef Arena arena = Arena()
+        cdef Reader reader = self.new_reader(arena, bounds[stop])
+        cdef double *by_item = <double *>arena.take(self.count * sizeof(double))
+        cdef double *by_group = <double *>arena.take(size * sizeof(double))
+        cdef const double *farthest
+        with nogil:
+            for group in range(start, stop):
+                first = members[bounds[group]] + 1
+                farthest = self.row(first - 1, &reader)
+                if bounds[group + 1] - bounds[group] > 1:
+                    memcpy(by_item + first, farthest + first, (self.count - first) * sizeof(double))
+                    farthest = by_item
+                for place in range(bounds[group] + 1, bounds[group + 1]):
+                    poll(&work, self.count)
+                    item = members[place]
+                    raise_to(by_item, self.row(item, &reader), item + 1, self.count)
+
+                memset(by_group, 0, size * sizeof(double))
+                for item in range(first, self.count):
+                    by_group[groups[item]] = max(farthest[item], by_group[groups[item]])
+                if self.squared:
+                    for other in range(group + 1, size):
+                        by_group[other] = sqrt(by_group[other])
+                raise_to(&table[0] + row_offset(size, group), by_group, group + 1, size)
+                if not self.grouped:
+                    for other in range(group):
+                        at = row_offset(size, other) + group
+                        table[at] = max(by_group[other], table[at])
+
+
+@cython.final
+cdef class StoredTriangle(Triangle):
+    """A condensed or square matrix in float32 or float64, in C order."""
+
+    cdef readonly object array
+    cdef const float *singles
+    cdef const double *doubles
+    cdef bint condensed
+
+    def __init__(self, array, intp count):
+        cdef const float[::1] singles
+        cdef const double[::1] doubles
+        self.array, self.count, self.condensed = array, count, array.ndim == 1
+        if array.itemsize == sizeof(float):
+            singles = array.reshape(-1)
+            self.singles = &singles[0]
+        else:
+            doubles = array.reshape(-1)
+            self.doubles = &doubles[0]
+
+    cdef Reader new_reader(self, Arena arena, intp stop):
+        return Reader(<double *>arena.take(self.count * sizeof(double)), NULL, 0, 0, stop)
+
+    cdef const double *row(self, intp row, Reader *reader) noexcept nogil:
+        cdef intp item, offset = row_offset(self.count, row) if self.condensed else row * self.count
+        if self.doubles != NULL:
+            return self.doubles + offset
+        for item in range(row + 1, self.count):
+            reader.distances[item] = self.singles[offset + item]
+        return reader.distances
+
+
+@cython.final
+cdef class ComputedTriangle(Triangle):
+    """The distances between the rows that `order` lists, made as they are read."""
+
+    cdef Rows rows
+    cdef const intp[::1] order
+    cdef Arena arena
+    cdef double *blocks
+    cdef intp padded, span
+
+    def __init__(self, Rows rows, const intp[::1] order):
+        cdef intp item, lane
+        self.rows, self.order, self.count, self.arena = rows, order, len(order), Arena()
+        self.squared, self.grouped = rows.metric == EUCLIDEAN, True
+        self.padded, self.span = round_up(self.count, BLOCK), rows.width + 1
+        self.blocks = <double *>self.arena.take(self.padded * self.span * sizeof(double))
+        with nogil:
+            for item in range(self.padded):
+                lane = item % BLOCK
+                unpack_row(
+                    rows, order[min(item, self.count - 1)],
+                    self.blocks + (item - lane) * self.span + lane, BLOCK,
+                )
+
+    cdef Reader new_reader(self, Arena arena, intp stop):
+        cdef double *distances = <double *>arena.take(STRIP * self.padded * sizeof(double))
+        return Reader(distances, <double *>arena.take(STRIP * self.span * sizeof(double)), 0, 0, stop)
+
+    cdef const double *row(self, intp row, Reader *reader) noexcept nogil:
+        cdef intp r, item, height
+        if not reader.first <= row < reader.last:
+            reader.first, reader.last = row, min(row + STRIP, reader.stop)
+            height = round_up(reader.last - row, TILE_ROWS)
+            for r in range(height):
+                item = self.order[min(row + r, self.count - 1)]
+                unpack_row(self.rows, item, reader.strip + r * self.span, 1)
+            for item from row - row % BLOCK <= item < self.padded by BLOCK:
+                for r from 0 <= r < height by TILE_ROWS:
+                    exact_tile(
+                        self.rows, reader.strip + r * self.span, self.blocks + item * self.span,
+                        reader.distances + r * self.padded + item, self.padded,
+                    )
+        return reader.distances + (row - reader.first) * self.padded

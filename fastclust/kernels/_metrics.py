@@ -1,0 +1,98 @@
+"""Check tables of vectors and matrices of distances, and ready them for the compiled loops."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastclust._ext import load
+from fastclust.kernels._checks import real_array, require_finite, require_memory
+
+METRICS = ("euclidean", "manhattan", "cosine", "precomputed")
+
+Rows = Any
+"""A ``Rows`` of ``_ext/distances/rows.pxi``: a float array with its metric."""
+
+# Values within this factor of 1 can be squared twice over without overflow or underflow.
+SAFE_RANGE = 1e60
+
+# Columns times pairs in one piece of work, which makes it last a fraction of a second.
+WORK_PER_ITEM = 1 << 29
+
+
+def as_floats(array: NDArray[Any], name: str, *others: NDArray[Any]) -> NDArray[Any]:
+    """Return `array` in C order, in the narrowest float type that holds it and `others`."""
+    widest = np.result_type(np.float32, array, *others)
+    dtype = np.dtype(np.float32 if widest.itemsize == 4 else np.float64)
+    if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
+        return array
+    require_memory(array.size * dtype.itemsize, f"a {dtype} copy of {name}")
+    return np.array(array, dtype, order="C")
+
+
+def table(values: ArrayLike, name: str) -> NDArray[Any]:
+    """Return `values` as a 2-D array of real numbers that is not empty."""
+    array = real_array(values, name, 2)
+    if not array.size:
+        raise ValueError(f"{name} must have at least one row and column; got shape {array.shape}")
+    return array
+
+
+def as_rows(metric: str, **tables: NDArray[Any]) -> tuple[list[Rows], float]:
+    """Ready tables that are to be compared, and return them with the unit of their distances.
+
+    The unit is 1, unless the values are so large or small that they had to be rescaled.
+    """
+    make = load("distances").Rows
+    arrays = [as_floats(array, name, *tables.values()) for name, array in tables.items()]
+    rows = [make(array, metric) for array in arrays]
+    if all(map(_in_range, rows)):
+        return rows, 1.0
+
+    for name, array in zip(tables, arrays, strict=True):
+        require_finite(array, name)
+    if arrays[0].dtype == np.float32:
+        return rows, 1.0
+    # Powers of two change no digit. Cosine distance lets each row have its own.
+    if metric == "cosine":
+        scaled = [np.ldexp(a, -np.frexp(abs(a).max(axis=1, keepdims=True))[1]) for a in arrays]
+        return [make(array, metric) for array in scaled], 1.0
+    power = math.frexp(max(abs(array).max() for array in arrays))[1] - 1
+    return [make(np.ldexp(array, -power), metric) for array in arrays], math.ldexp(1, power)
+
+
+def _in_range(rows: Rows) -> bool:
+    smallest = rows.magnitude if rows.squares is None else math.sqrt(rows.squares.min())
+    return smallest > 1 / SAFE_RANGE and rows.magnitude < SAFE_RANGE
+
+
+def require_square(matrix: NDArray[Any]) -> None:
+    """Refuse a precomputed `X` that is not square."""
+    if matrix.shape[0] != matrix.shape[1]:
+        raise ValueError(f"X must be square with metric='precomputed'; got shape {matrix.shape}")
+
+
+def require_distances(matrix: NDArray[Any], name: str) -> None:
+    """Refuse NaN, infinity and negative values, naming the first and its place."""
+    if matrix.min() >= 0 and np.isfinite(matrix.max()):
+        return
+    require_finite(matrix, name)
+    place = np.unravel_index(np.argmax(matrix < 0), matrix.shape)
+    raise ValueError(
+        f"{name} contains the negative distance {matrix[place]} at [{', '.join(map(str, place))}]"
+    )
+
+
+def rows_per_item(work_per_row: float, most: int = 2048) -> int:
+    """Return how many rows make one piece of work, given the columns times pairs of each."""
+    return max(4, min(int(WORK_PER_ITEM / work_per_row), most))
+
+
+def spread(count: int, size: int) -> NDArray[np.intp]:
+    """Return up to `size` indices, spread evenly over `count`.
+
+    >>> spread(10, 4)
+    array([0, 2, 5, 7])
+    """
+    return np.arange(count) if count <= size else np.arange(0, count * size, count) // size
