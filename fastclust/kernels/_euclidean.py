@@ -7,10 +7,11 @@ data can slow the search but cannot change its answer.
 """
 
 import math
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastclust.kernels import _vectors as v
 from fastclust.kernels._checks import require_finite
@@ -27,6 +28,8 @@ from fastclust.kernels._euclidean_loops import (
     screen,
 )
 from fastclust.threads import map_threads, spans, thread_count
+
+Found = tuple[Indices, Squares, float]  # The last is NaN if some number was not finite.
 
 MAX_BYTE_COLUMNS = INT32_MAX // 255**2  # Up to here, a squared distance of bytes fits int32.
 FEW = 5  # With fewer rows or queries than this, encoding costs more than it saves.
@@ -48,48 +51,60 @@ def nearest_rows(
 
     Both tables have at least one row and one column. Errors call them by their `names`.
     """
-    require_finite(queries, names[1])
     (count, columns), asked = rows.shape, len(queries)
+    work = count * asked * (columns + PAIR_WORK)
     rows = _readable(rows)
-    exact_codes = rows.dtype == queries.dtype and rows.itemsize == 1 and columns <= MAX_BYTE_COLUMNS
-    queries = _readable(queries, floats=not exact_codes)
-    work = count * max(asked, FEW) * (columns + PAIR_WORK)
-    screened = min(count, asked) >= FEW and work >= SCREEN_WORK
-    grid = None if exact_codes else _place_grid(rows, queries) if screened else True
-
-    def search(piece: tuple[slice, slice]) -> tuple[Indices, Squares]:
-        some_queries, some_rows = queries[piece[0]], rows[piece[1]]
-        squares = np.full((len(some_queries), n), np.inf)
-        indices = np.zeros(squares.shape, np.intp)
-        if screened:
-            scratch = _allocate(len(some_queries), columns)
-            poison = screen(some_rows, some_queries, grid, scratch, squares, indices)
-        else:
-            poison = scan(some_rows, some_queries, grid, squares, indices)
-        if math.isnan(poison):
-            require_finite(rows, names[0])
-        return indices, squares
-
-    threads = thread_count(n_jobs)
-    if work < THREAD_WORK and asked <= PIECE_QUERIES:
-        indices, squares = search((slice(None), slice(None)))
+    in_bytes = rows.itemsize == 1 and rows.dtype == queries.dtype and columns <= MAX_BYTE_COLUMNS
+    search: Callable[[Table, Table, int], Found]
+    if min(count, asked) < FEW or work < SCREEN_WORK:
+        work *= FEW
+        kind = np.dtype(np.int16) if in_bytes else _float_type(rows.dtype, queries.dtype)
+        queries, search = _readable(queries, kind), _scan
+    elif in_bytes:
+        queries, search = _readable(queries), partial(_screen, None)
     else:
-        by_query, by_row = _divide(asked, count, n, work, min(threads, work // THREAD_WORK))
-        found = map_threads(search, [(q, r) for q in by_query for r in by_row], threads)
-        merged = [_merge(found[a:b], by_row, n) for a, b in spans(len(found), len(by_row))]
-        indices, squares = map(np.concatenate, zip(*merged, strict=True))
-    if squares.max() == np.inf:
+        queries = _readable(queries, _float_type(queries.dtype))
+        search = partial(_screen, _place_grid(rows, queries))
+
+    if work < THREAD_WORK:
+        indices, squares, poison = search(rows, queries, n)
+    else:
+        indices, squares, poison = _in_pieces(search, rows, queries, n, work, thread_count(n_jobs))
+    if math.isnan(poison):
+        require_finite(rows, names[0])
+        require_finite(queries, names[1])
         largest = max(np.abs(rows).max(), np.abs(queries).max())
-        raise ValueError(f"{' and '.join(names)} hold {largest:g}, whose square overflows")
-    return indices, np.sqrt(squares, out=squares)
+        raise ValueError(
+            f"{' or '.join(names)} holds {largest:g}, and a squared distance overflows"
+        )
+    return indices, np.sqrt(squares, squares)
 
 
-def _readable(table: Table, floats: bool = False) -> Table:
-    """Return `table` in a type and layout that the loops read: bytes, float32 or float64."""
-    dtype = table.dtype
-    if floats or dtype.char not in "bB":
-        dtype = np.dtype(np.float32 if np.can_cast(dtype, np.float32) else np.float64)
+@cache
+def _float_type(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
+    narrow = all(np.can_cast(dtype, np.float32) for dtype in dtypes)
+    return np.dtype(np.float32 if narrow else np.float64)
+
+
+def _readable(table: Table, dtype: np.dtype[Any] | None = None) -> Table:
+    """Return `table` as the loops read it; by default as bytes, float32 or float64."""
+    if dtype is None and table.dtype.char not in "bB":
+        dtype = _float_type(table.dtype)
     return v.readable(np.ascontiguousarray(table, dtype))
+
+
+def _scan(rows: Table, queries: Table, n: int) -> Found:
+    indices, squares = np.empty((len(queries), n), np.intp), np.empty((len(queries), n))
+    return indices, squares, scan(rows, queries, squares, indices)
+
+
+def _screen(grid: Grid | None, rows: Table, queries: Table, n: int) -> Found:
+    indices, squares = np.empty((len(queries), n), np.intp), np.empty((len(queries), n))
+    return (
+        indices,
+        squares,
+        screen(rows, queries, grid, _allocate(*queries.shape), squares, indices),
+    )
 
 
 def _place_grid(rows: Table, queries: Table) -> Grid:
@@ -116,29 +131,37 @@ def _allocate(queries: int, columns: int) -> Scratch:
     )
 
 
-def _divide(
-    queries: int, rows: int, n: int, work: int, threads: int
-) -> tuple[list[slice], list[slice]]:
+def _in_pieces(
+    search: Callable[[Table, Table, int], Found],
+    rows: Table,
+    queries: Table,
+    n: int,
+    work: int,
+    threads: int,
+) -> Found:
     """Cut the queries and the rows, the rows as little as possible: each cut restarts the heaps."""
-    threads = max(threads, 1)
+    threads = min(threads, work // THREAD_WORK)
     size = min(PIECE_QUERIES, PIECE_NEIGHBORS // n + 1)
-    if queries >= rows:
-        size = min(size, -(-queries // threads))
-    by_query = spans(queries, -(-size // LANES) * LANES)
+    if len(queries) >= len(rows):
+        size = min(size, -(-len(queries) // threads))
+    by_query = spans(len(queries), -(-size // LANES) * LANES)
     cuts = -(-work // (PIECE_WORK * len(by_query)))
-    if len(by_query) < threads or cuts > 1:
-        cuts = -(-cuts // threads) * threads
-    by_row = spans(rows, -(-rows // cuts))
-    return [slice(*span) for span in by_query], [slice(*span) for span in by_row]
+    while len(by_query) < 4 * threads and len(by_query) * cuts % threads:
+        cuts += 1
+    by_row = spans(len(rows), -(-len(rows) // cuts))
+
+    pieces = [(rows[a:b], queries[c:d]) for c, d in by_query for a, b in by_row]
+    found = map_threads(lambda piece: search(*piece, n), pieces, threads)
+    merged = [_merge(found[a:b], by_row, n) for a, b in spans(len(found), len(by_row))]
+    indices, squares = map(np.concatenate, zip(*merged, strict=True))
+    return indices, squares, sum(piece[2] for piece in found)
 
 
-def _merge(
-    found: list[tuple[Indices, Squares]], by_row: list[slice], n: int
-) -> tuple[NDArray[Any], NDArray[Any]]:
+def _merge(found: list[Found], by_row: list[tuple[int, int]], n: int) -> tuple[Indices, Squares]:
     """Keep the `n` nearest from the pieces of the table."""
     if len(found) == 1:
-        return found[0]
-    indices = np.hstack([piece[0] + rows.start for piece, rows in zip(found, by_row, strict=True)])
+        return found[0][:2]
+    indices = np.hstack([piece[0] + span[0] for piece, span in zip(found, by_row, strict=True)])
     squares = np.hstack([piece[1] for piece in found])
     nearest = np.argsort(squares, axis=1, kind="stable")[:, :n]
     return np.take_along_axis(indices, nearest, 1), np.take_along_axis(squares, nearest, 1)

@@ -23,7 +23,9 @@ DOUBLES = LANES // 2
 TILE_ROWS = 4
 BLOCK_ROWS = 64  # Rows that are encoded together.
 PANEL_PAIRS = 128  # Pairs of columns whose codes stay in the first-level cache for a whole block.
+PREFETCH_BYTES = 4096
 INT32_MAX = 2**31 - 1
+FLOAT32_EPSILON, FLOAT32_TINY = 2.0**-23, 2.0**-100
 
 Sums = v.Vector(types.int32, LANES)
 Pairs = v.Vector(types.int16, 2 * LANES)
@@ -87,6 +89,19 @@ def _sift(
 
 
 @v.inner
+def _clear(squares: Squares, indices: Indices) -> None:
+    for query in range(len(squares)):
+        for place in range(squares.shape[1]):
+            squares[query, place], indices[query, place] = np.inf, 0
+
+
+@v.inner
+def _offer(squares: Squares, indices: Indices, query: int, square: float, row: int) -> None:
+    if square < squares[query, 0] or (square == squares[query, 0] and row < indices[query, 0]):
+        _sift(squares, indices, query, squares.shape[1], square, row)
+
+
+@v.inner
 def _sort(squares: Squares, indices: Indices) -> None:
     for query in range(len(squares)):
         for last in range(squares.shape[1] - 1, 0, -1):
@@ -96,71 +111,89 @@ def _sort(squares: Squares, indices: Indices) -> None:
 
 
 @v.inner
-def _square(rows: Table, row: int, queries: Table, query: int, grid: Any) -> float:
-    """Return a squared distance: in float64 or, without a grid, in integers."""
-    columns = rows.shape[1]
-    if grid is None:
-        done = columns - columns % (2 * LANES)
-        sums = v.fill(Sums, 0)
-        for column in range(0, done, 2 * LANES):
-            steps = v.load(Pairs, rows, (row, column)) - v.load(Pairs, queries, (query, column))
-            sums += v.dot_pairs(steps, steps)
-        square = np.float64(v.total(sums))
-    else:
-        done = columns - columns % DOUBLES
-        parts = v.fill(Doubles, 0)
-        for column in range(0, done, DOUBLES):
-            gaps = v.load(Doubles, rows, (row, column)) - v.load(Doubles, queries, (query, column))
-            parts += gaps * gaps
-        square = v.total(parts)
-    for column in range(done, columns):
-        gap = np.float64(rows[row, column]) - np.float64(queries[query, column])
-        square += gap * gap
-    return square
+def _gaps(
+    kind: Any, rows: Table, row: int, queries: Table, query: int, column: int, left: int
+) -> Any:
+    """Square the differences in one vector of `kind`, of which `left` columns or more exist."""
+    gaps = v.load_up_to(kind, rows, (row, column), left)
+    gaps = gaps - v.load_up_to(kind, queries, (query, column), left)
+    return v.dot(gaps, gaps)
+
+
+@v.inner
+def _estimates(rows: Table, a: int, b: int, queries: Table, query: int) -> tuple[Any, Any]:
+    """Return the squared distances of two rows from a query, in the type of `queries`."""
+    zero, width = v.fill(queries, 0), v.REGISTER_BYTES // v.item_size(queries)
+    left = rows.shape[1] % width
+    whole, ahead = rows.shape[1] - left, PREFETCH_BYTES // v.item_size(rows)
+    sums_a = sums_b = v.dot(zero, zero)
+    for step in range(whole // width):
+        column = step * width
+        v.prefetch(zero, rows, (a, column + ahead))
+        v.prefetch(zero, rows, (b, column + ahead))
+        sums_a += _gaps(zero, rows, a, queries, query, column, width)
+        sums_b += _gaps(zero, rows, b, queries, query, column, width)
+    if left:
+        sums_a += _gaps(zero, rows, a, queries, query, whole, left)
+        sums_b += _gaps(zero, rows, b, queries, query, whole, left)
+    return v.total(sums_a), v.total(sums_b)
+
+
+@v.inner
+def _square(rows: Table, row: int, queries: Table, query: int) -> float:
+    """Return a squared distance in float64."""
+    sums = v.fill(Doubles, 0)
+    for column in range(0, rows.shape[1], DOUBLES):
+        sums += _gaps(sums, rows, row, queries, query, column, rows.shape[1] - column)
+    return v.total(sums)
 
 
 @v.loop
-def scan(rows: Table, queries: Table, grid: Any, squares: Squares, indices: Indices) -> float:
-    """Measure every pair."""
-    poison = 0.0
-    for row in range(len(rows)):
+def scan(rows: Table, queries: Table, squares: Squares, indices: Indices) -> float:
+    """Estimate every pair in the type of `queries`, and measure those that may be near enough.
+
+    The two halves of the table are read side by side, which memory delivers faster than one stream.
+    """
+    _clear(squares, indices)
+    poison, half = 0.0, (len(rows) + 1) // 2
+    margin = 1 + (rows.shape[1] + 8) * FLOAT32_EPSILON
+    for first in range(half):
+        second = min(first + half, len(rows) - 1)
         for query in range(len(queries)):
-            square = _square(rows, row, queries, query, grid)
-            poison += 0 * square
-            if square < squares[query, 0]:
-                _sift(squares, indices, query, squares.shape[1], square, row)
+            a, b = _estimates(rows, first, second, queries, query)
+            cutoff = squares[query, 0] * margin + FLOAT32_TINY
+            if (a > cutoff) & (b > cutoff) & (a + b < np.inf):
+                continue
+            for row in range(first, len(rows), half):
+                square = _square(rows, row, queries, query)
+                poison += 0 * square
+                _offer(squares, indices, query, square, row)
     _sort(squares, indices)
     return poison
 
 
 @v.inner
 def _encode(rows: Table, start: int, count: int, grid: Any, codes: Any, norms: Any) -> float:
-    columns = rows.shape[1]
-    poison, poisons = 0.0, v.fill(Doubles, 0)
+    """Fill `codes` and `norms` from `count` rows."""
+    columns, poison = rows.shape[1], v.fill(Doubles, 0)
     for row in range(count):
         if grid is None:
-            done = columns - columns % (2 * LANES)
-            for column in range(0, done, 2 * LANES):
-                v.store(v.load(Pairs, rows, (start + row, column)), codes, (row, column))
-            for column in range(done, columns):
-                codes[row, column] = rows[start + row, column]
+            for column in range(0, columns, 2 * LANES):
+                code = v.load_up_to(Pairs, rows, (start + row, column), columns - column)
+                v.store(code, codes, (row, column))
         else:
-            done = columns - columns % DOUBLES
-            for column in range(0, done, DOUBLES):
-                values = v.load(Doubles, rows, (start + row, column))
-                values = (values - v.load(Doubles, grid.center, column)) * grid.scale
-                poisons += values * 0
+            for column in range(0, columns, DOUBLES):
+                values = v.load_up_to(Doubles, rows, (start + row, column), columns - column)
+                values = values - v.load_up_to(Doubles, grid.center, column, columns - column)
+                values = values * grid.scale
+                poison += values * 0
                 v.store(v.maximum(v.minimum(values, grid.limit), -grid.limit), codes, (row, column))
-            for column in range(done, columns):
-                value = (rows[start + row, column] - grid.center[column]) * grid.scale
-                poison += value * 0
-                codes[row, column] = max(min(grid.limit, value), -grid.limit)
         sums = v.fill(Sums, 0)
         for column in range(0, codes.shape[1], 2 * LANES):
             code = v.load(Pairs, codes, (row, column))
-            sums += v.dot_pairs(code, code)
+            sums += v.dot(code, code)
         norms[row] = v.total(sums)
-    return poison + v.total(poisons)
+    return v.total(poison)
 
 
 @v.inner
@@ -175,10 +208,10 @@ def _multiply(pairs: Any, count: int, panels: Any, group: int, sums: Any) -> Non
             c, d = v.load(Sums, sums, (row + 2, 0)), v.load(Sums, sums, (row + 3, 0))
             for pair in range(start, min(start + PANEL_PAIRS, depth)):
                 asked, at = v.load(Pairs, panels, (group, pair, 0)), np.uintp(pair)
-                a += v.dot_pairs(asked, pairs[np.uintp(row), at])
-                b += v.dot_pairs(asked, pairs[np.uintp(row + 1), at])
-                c += v.dot_pairs(asked, pairs[np.uintp(row + 2), at])
-                d += v.dot_pairs(asked, pairs[np.uintp(row + 3), at])
+                a += v.dot(asked, pairs[np.uintp(row), at])
+                b += v.dot(asked, pairs[np.uintp(row + 1), at])
+                c += v.dot(asked, pairs[np.uintp(row + 2), at])
+                d += v.dot(asked, pairs[np.uintp(row + 3), at])
             v.store(a, sums, (row, 0))
             v.store(b, sums, (row + 1, 0))
             v.store(c, sums, (row + 2, 0))
@@ -194,15 +227,16 @@ def screen(
     Without a grid the codes are the bytes themselves, and their distances are exact.
     """
     codes, pairs, norms, panels, panel_pairs, query_norms, bounds, sums = scratch
+    _clear(squares, indices)
+    poison, slack = 0.0, math.sqrt(rows.shape[1])
     for group in range(len(panels)):
         count = min(LANES, len(queries) - group * LANES)
-        _encode(queries, group * LANES, count, grid, codes, norms)
+        poison += _encode(queries, group * LANES, count, grid, codes, norms)
         for lane in range(count):
             query_norms[group, lane], bounds[group, lane] = norms[lane], INT32_MAX
             for pair in range(panels.shape[1]):
                 panel_pairs[group, pair, lane] = pairs[lane, pair]
 
-    poison, slack = 0.0, math.sqrt(rows.shape[1])
     for start in range(0, len(rows), BLOCK_ROWS):
         count = min(BLOCK_ROWS, len(rows) - start)
         poison += _encode(rows, start, count, grid, codes, norms)
@@ -214,13 +248,14 @@ def screen(
                 hits = v.bits(scores < v.load(Sums, bounds, (group, 0)))
                 v.store(scores, sums, (row, 0))
                 while hits:
-                    lane = v.trailing_zeros(hits)
+                    lane = v.lowest(Sums, hits)
                     hits &= hits - 1
                     query = group * LANES + lane
                     if grid is None:
                         square = np.float64(sums[row, lane])
                     else:
-                        square = _square(rows, start + row, queries, query, grid)
+                        square = _square(rows, start + row, queries, query)
+                        poison += 0 * square
                     if square < squares[query, 0]:
                         _sift(squares, indices, query, squares.shape[1], square, start + row)
                         bound = squares[query, 0]

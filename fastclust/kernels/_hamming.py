@@ -68,8 +68,8 @@ def match_bits(first: Bits, second: Bits) -> Matches:
         scratch = v.aligned_empty((others + BYTE_ROWS * second.shape[1], LANES), np.uint8)
         closest, table = scratch[:others], scratch[others:].ravel()
         offsets = np.empty((2, second.size), np.uint8)
-        first = _padded(first, CHUNK, np.int32)
-        _match(first, second.ravel(), offsets, table, closest, nearest, distances, mutual)
+        words = _padded(first, CHUNK, np.int32)
+        _match(words, second.ravel(), offsets, table, closest, nearest, distances, mutual)
     return Matches(nearest[:count], distances[0, :count], distances[1, :count], mutual)
 
 

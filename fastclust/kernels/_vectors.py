@@ -15,7 +15,6 @@ import numpy as np
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils, codegen
-from numba.cpython.unsafe.numbers import trailing_zeros as trailing_zeros
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
@@ -63,7 +62,7 @@ class Vector(types.Type):
 
     def __init__(self, dtype: Any, count: int) -> None:
         self.dtype, self.count = dtype, count
-        super().__init__(f"Vector({dtype}, {count})")
+        super().__init__(f"Vector({dtype}, {count})")  # type: ignore[no-untyped-call]
 
 
 @register_model(Vector)
@@ -125,9 +124,10 @@ class _Call:
         return value if value.type == wanted else getattr(self.builder, cast)(value, wanted)
 
     def intrinsic(self, name: str, result: Any, *values: Any) -> Any:
-        """Call one of LLVM's generic intrinsics, which is overloaded on its last argument."""
-        vector = values[-1].type
-        name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+        """Call a generic intrinsic, in whose `name` ``{}`` stands for the last value's type."""
+        name = "llvm." + name
+        if "{}" in name:
+            name = name.format(f"v{values[-1].type.count}{values[-1].type.element.intrinsic_name}")
         kind = ir.FunctionType(result, [value.type for value in values])
         function = cgutils.get_or_insert_function(self.builder.module, kind, name)
         return self.builder.call(function, values)
@@ -138,12 +138,15 @@ def _operation(
 ) -> Callable[[Operation], Operation]:
     """Make ``emit(call, *values)`` callable in compiled code, as itself or as the operator `name`.
 
-    `result` gives the type of the result from that of the first argument, which is a vector or
-    the name of a vector type. Unlike ``numba.overload``, this compiles nothing for each new type.
+    `result` gives the type of the result from that of the first argument: a vector, a vector type,
+    or an array that stands for one register of its items. Unlike ``numba.overload``, this compiles
+    nothing for each new type.
     """
 
-    def infer(first: Any, second: Any = None, third: Any = None) -> Any:
+    def infer(first: Any, second: Any = None, third: Any = None, fourth: Any = None) -> Any:
         vector = getattr(first, "instance_type", first)
+        if name is None and isinstance(first, types.Array):
+            vector = Vector(first.dtype, 8 * REGISTER_BYTES // first.dtype.bitwidth)
         return result(vector) if isinstance(vector, Vector) else None
 
     def define(emit: Operation) -> Operation:
@@ -151,7 +154,7 @@ def _operation(
             return emit(_Call(context, builder, signature), *values)
 
         type_callable(name or emit)(lambda context: infer)
-        for first in (Vector, types.TypeRef):
+        for first in (Vector,) if name else (Vector, types.TypeRef, types.Array):
             lower_builtin(name or emit, first, types.VarArg(types.Any))(lower)
         return emit
 
@@ -179,6 +182,25 @@ def load(call: _Call, vector_type: Any, array: Any, index: Any) -> Any:
     """Read consecutive items from ``array[index]`` on, converted to the type of the lanes."""
     items = call.builder.load(call.address(array, index, call.result.count), align=1)
     return call.convert(items, call.kinds[1].dtype, call.result.dtype)
+
+
+@_operation(_same)
+def load_up_to(call: _Call, vector_type: Any, array: Any, index: Any, available: Any) -> Any:
+    """Like `load`, but read at most `available` items, and leave the other lanes zero."""
+    builder, count = call.builder, call.result.count
+    address = call.address(array, index, count)
+    kind = call.llvm_type(call.kinds[1].dtype, count)
+    items = cgutils.alloca_once(builder, kind)
+    whole = builder.icmp_signed(">=", available, available.type(count))
+    with builder.if_else(whole, likely=True) as (then, otherwise):
+        with then:
+            builder.store(builder.load(address, align=1), items)
+        with otherwise:
+            ends = call.spread(available, call.kinds[3], Vector(types.int8, count))
+            mask = builder.icmp_signed("<", ends.type(list(range(count))), ends)
+            arguments = address, cgutils.int32_t(1), mask, kind(None)
+            builder.store(call.intrinsic("masked.load.{}.p0", kind, *arguments), items)
+    return call.convert(builder.load(items), call.kinds[1].dtype, call.result.dtype)
 
 
 @_operation(lambda vector: types.none)
@@ -241,7 +263,7 @@ def maximum(call: _Call, a: Any, b: Any) -> Any:
 @_lanewise
 def add_saturating(call: _Call, a: Any, b: Any) -> Any:
     """Add unsigned lanes, stopping at the largest value."""
-    return call.intrinsic("uadd.sat", a.type, a, b)
+    return call.intrinsic("uadd.sat.{}", a.type, a, b)
 
 
 @_operation(_same)
@@ -264,7 +286,7 @@ def total(call: _Call, vector: Any) -> Any:
 @_operation(lambda vector: vector.dtype)
 def least(call: _Call, vector: Any) -> Any:
     """Return the smallest of unsigned lanes."""
-    return call.intrinsic("vector.reduce.umin", vector.type.element, vector)
+    return call.intrinsic("vector.reduce.umin.{}", vector.type.element, vector)
 
 
 @_operation(lambda mask: types.int64)
@@ -275,18 +297,31 @@ def bits(call: _Call, mask: Any) -> Any:
     )
 
 
+@_operation(lambda mask: types.int64)
+def lowest(call: _Call, vector_type: Any, lanes: Any) -> Any:
+    """Return the first lane among those that `bits` gathered, of which there must be one."""
+    return call.builder.cttz(lanes, cgutils.true_bit)
+
+
 @_operation(_same)
 def count_ones(call: _Call, vector: Any) -> Any:
     """Count the bits that are set in each lane."""
-    return call.intrinsic("ctpop", vector.type, vector)
+    return call.intrinsic("ctpop.{}", vector.type, vector)
 
 
-@_operation(lambda vector: Vector(types.int32, vector.count // 2))
-def dot_pairs(call: _Call, a: Any, b: Any) -> Any:
-    """Return ``a[2i] * b[2i] + a[2i + 1] * b[2i + 1]`` in int32, from int16 lanes.
+def _products(vector: Vector) -> Vector:
+    return Vector(types.int32, vector.count // 2) if vector.dtype == types.int16 else vector
 
-    A scalar `b` holds the two int16 that every pair is multiplied by.
+
+@_operation(_products)
+def dot(call: _Call, a: Any, b: Any) -> Any:
+    """Return lanes that add up to the dot product of floats or of int16.
+
+    The latter give ``a[2i] * b[2i] + a[2i + 1] * b[2i + 1]`` in int32, and a scalar `b` holds the
+    two int16 that every pair is multiplied by.
     """
+    if isinstance(call.result.dtype, types.Float):
+        return call.builder.fmul(a, b)
     b = call.builder.bitcast(call.spread(b, call.kinds[1], call.result), a.type)
     # LLVM knows this pattern as one instruction: pmaddwd or, with the sum it feeds, vpdpwssd.
     products = call.builder.mul(*(call.convert(v, types.int16, types.int32) for v in (a, b)))
@@ -299,7 +334,11 @@ def prefetch(call: _Call, vector_type: Any, array: Any, index: Any) -> Any:
     """Ask for the cache line of ``array[index]``, which may lie outside the array."""
     address = call.builder.bitcast(call.address(array, index, 1), cgutils.voidptr_t)
     reading, keep, data = map(cgutils.int32_t, (0, 3, 1))
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-    function = cgutils.get_or_insert_function(call.builder.module, kind, "llvm.prefetch.p0")
-    call.builder.call(function, [address, reading, keep, data])
+    call.intrinsic("prefetch.p0", ir.VoidType(), address, reading, keep, data)
     return call.context.get_dummy_value()
+
+
+@_operation(lambda vector: types.intp)
+def item_size(call: _Call, array: Any) -> Any:
+    """Return ``array.itemsize`` as a constant that the compiler can fold."""
+    return call.context.get_constant(types.intp, call.kinds[0].dtype.bitwidth // 8)

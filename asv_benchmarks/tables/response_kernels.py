@@ -1,0 +1,134 @@
+"""`nearest_neurons` and `ending_response` beside faiss and OpenCV's brute-force matcher.
+
+The peers' indexes are built, and their input converted, before the clock starts.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import cv2
+import faiss
+import numpy as np
+from numpy.typing import NDArray
+
+from asv_benchmarks.racing import Cells, race
+from asv_benchmarks.suite.responses import ENDING_KINDS, WEIGHT_COLUMNS, WINNERS, random_rows
+from fastclust import kernels
+
+Table = NDArray[Any]
+
+BYTE_QUANTIZERS = {
+    "int8": faiss.ScalarQuantizer.QT_8bit_direct_signed,
+    "uint8": faiss.ScalarQuantizer.QT_8bit_direct,
+}
+
+
+def faiss_searches(rows: Table, queries: Table, n: int) -> dict[str, Any]:
+    """Return faiss's exact Euclidean searches, each giving squared distances."""
+    indexes = {"faiss flat": faiss.IndexFlatL2(rows.shape[1])}
+    if rows.dtype.name in BYTE_QUANTIZERS:
+        quantizer = BYTE_QUANTIZERS[rows.dtype.name]
+        indexes["faiss 8-bit"] = faiss.IndexScalarQuantizer(rows.shape[1], quantizer)
+    for index in indexes.values():
+        index.add(rows.astype(np.float32))
+    asked = queries.astype(np.float32)
+    return {name: lambda i=index: i.search(asked, n)[0] for name, index in indexes.items()}
+
+
+def same(ours: Table, theirs: Table) -> bool:
+    """Compare distances to the precision of the peers' float32."""
+    return np.allclose(ours.ravel(), theirs.ravel(), rtol=1e-3, atol=1e-3)
+
+
+def race_neurons(case: str, weights: Table, x: Table, n: int = WINNERS, target: float = 1) -> Cells:
+    """Race `nearest_neurons`."""
+    return race(
+        f"`nearest_neurons`, {case}",
+        partial(kernels.nearest_neurons, weights, x, n, n_jobs=1),
+        faiss_searches(weights, x, n),
+        target=target,
+        agree=lambda ours, theirs: same(ours.distances**2, theirs),
+    )
+
+
+def race_endings(
+    case: str, endings: Table, descriptors: Table, metric: str, target: float = 1
+) -> Cells:
+    """Race `ending_response`. OpenCV's matcher is called without its list of Python objects."""
+    if metric == "hamming":
+        index = faiss.IndexBinaryFlat(8 * descriptors.shape[1])
+        index.add(descriptors)
+        peers = {"faiss": lambda: index.search(endings, 1)[0]}
+        inputs, kind, norm, power = (endings, descriptors), cv2.CV_32S, cv2.NORM_HAMMING, 1
+    else:
+        peers = faiss_searches(descriptors, endings, 1)
+        inputs = endings.astype(np.float32), descriptors.astype(np.float32)
+        kind, norm, power = cv2.CV_32F, cv2.NORM_L2SQR, 2
+    peers["OpenCV"] = lambda: cv2.batchDistance(*inputs, kind, normType=norm, K=1)[0]
+    return race(
+        f"`ending_response`, {case}",
+        partial(kernels.ending_response, endings, descriptors, 80, metric=metric, n_jobs=1),
+        peers,
+        target=target,
+        agree=lambda ours, theirs: same(ours.distance**power, theirs),
+    )
+
+
+def rows() -> Iterator[Cells]:
+    """Measure the sizes that OSOM uses."""
+    weights = random_rows(20_000, WEIGHT_COLUMNS, "int8")
+    for queries in (1, 64):
+        x = random_rows(queries, WEIGHT_COLUMNS, "int8", seed=1)
+        case = f"20,000 × {WEIGHT_COLUMNS:,} int8, batch of {queries}"
+        yield race_neurons(case, weights, x, target=2)
+    for name, (metric, columns, dtype) in ENDING_KINDS.items():
+        descriptors = random_rows(1_000, columns, dtype, seed=1)
+        for count in (1_000, 10_000):
+            endings = random_rows(count, columns, dtype)
+            yield race_endings(
+                f"1,000 against {count:,} of {name}", endings, descriptors, metric, 2
+            )
+    yield from awkward_rows()
+
+
+def awkward_rows() -> Iterator[Cells]:
+    """Measure shapes and data that nothing was tuned for, where the target is not to lose."""
+    for neurons, columns, dtype, queries, n in [
+        (10, 8, "float32", 1, 1),
+        (20_000, 2, "float32", 1, 16),
+        (20_000, 2, "float32", 64, 16),
+        (20_000, 128, "float32", 1, 16),
+        (20_000, 128, "float32", 4, 16),
+        (20_000, 128, "float64", 1, 16),
+        (20_000, 128, "float64", 64, 100),
+        (20_000, 128, "int8", 1, 100),
+        (20_000, 512, "int8", 1, 16),
+        (20_000, 100, "int8", 4, 16),
+        (5_000, 1_000, "float32", 1, 1),
+        (5_000, 1_000, "float32", 64, 1),
+    ]:
+        weights, x = random_rows(neurons, columns, dtype), random_rows(queries, columns, dtype, 1)
+        case = f"{neurons:,} × {columns:,} {dtype}, batch of {queries}, n = {n}"
+        yield race_neurons(case, weights, x, n)
+    for count, columns, dtype, metric in [
+        (10, 32, "uint8", "hamming"),
+        (100, 32, "uint8", "hamming"),
+        (1_000, 2, "uint8", "hamming"),
+        (1_000, 8, "uint8", "hamming"),
+        (1_000, 61, "uint8", "hamming"),
+        (1_000, 128, "uint8", "hamming"),
+        (300, 1_000, "uint8", "hamming"),
+        (10, 128, "float32", "euclidean"),
+        (100, 128, "float32", "euclidean"),
+        (1_000, 2, "float32", "euclidean"),
+        (1_000, 16, "float32", "euclidean"),
+        (1_000, 1_000, "float32", "euclidean"),
+    ]:
+        endings, descriptors = (random_rows(count, columns, dtype, seed) for seed in (0, 1))
+        case = f"{count:,} against {count:,} of {columns:,} {dtype}, {metric}"
+        yield race_endings(case, endings, descriptors, metric)
+    endings = random_rows(1_000, 128, "float32")
+    repeated = random_rows(3, 128, "float32", seed=1)[np.arange(1_000) % 3]
+    yield race_endings("three descriptors repeated", endings, repeated, "euclidean")
+    yield race_endings("strided views", endings[:, ::2], endings[::-1, 1::2], "euclidean")
