@@ -1,0 +1,67 @@
+import io
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from fastclust.io.outcome import Link, Outcome, Row
+from fastclust.io.report import write_report
+
+OFFLINE_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+
+def thumbnail(record):
+    """Make a picture whose width tells its record."""
+    file = io.BytesIO()
+    Image.new("RGB", (100 + record, 100), "teal").save(file, "JPEG")
+    return file.getvalue()
+
+
+@pytest.fixture
+def scenes():
+    """A chain of twelve photos, the last the most typical; a pair; and two left over."""
+    rows = [
+        Row(f"/in/a/{i}.jpg", 0, "ok", confidence=0.5, typicality=i, record=i) for i in range(12)
+    ]
+    rows += [Row(f"/in/b/{name}.jpg", 1, "ok", record=12) for name in ("Café", "copy")]
+    rows.append(Row("/in/alone.jpg", reason="no other photo matches", record=13))
+    rows.append(Row("/in/empty.jpg", status="skipped", reason="the file is empty"))
+    points = np.array([[0, 0, 1, 1], [1, 0, 0.2, 0.4]], np.float16)
+    links = [Link(i, i + 1, 20 + i, points) for i in range(11)]
+    return Outcome("scenes", rows, links=links, preview=thumbnail)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=OFFLINE_FLAGS)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Open a report after moving its folder. It must raise no error and stay off the network."""
+    page = browser.new_page(offline=True)
+    errors, requests = [], []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("request", lambda request: requests.append(request.url))
+
+    def show(outcome):
+        write_report(outcome, tmp_path / "out")
+        page.goto(((tmp_path / "out").rename(tmp_path / "moved") / "report.html").as_uri())
+        return page
+
+    yield show
+    page.close()
+    assert errors == []
+    assert all(url.startswith(("data:", (tmp_path / "moved").as_uri())) for url in requests)
