@@ -19,7 +19,7 @@ PICTURES = {
     "JPEG 2000": rb"\0\0\0\x0cjP  |\xffO\xffQ",
     "GIF": rb"GIF8[79]a",
     "BMP": rb"BM....\0\0\0\0",
-    "PNM": rb"P[1-6]\s+[#\d]",
+    "PNM": rb"P[1-6]\s+(#[^\n]*\n\s*)*\d+\s+\d+\s",
 }
 CAMERA_RAW = "camera RAW is not supported; export it as JPEG or TIFF"
 REFUSED = {

@@ -1,0 +1,83 @@
+import unicodedata
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from fastclust.errors import FeaturelessError
+from fastclust.features.embedding import embed
+from fastclust.features.projection import fit_projection
+from fastclust.features.text import LANGUAGE
+from fastclust.features.text.captions import caption_groups
+from fastclust.features.text.ngrams import hashed_runs
+from fastclust.features.text.words import describe_words, split_words, text_of
+from fastclust.gaic import cluster
+from fastclust.io.text import decode
+from tests.samples import prose
+
+FRENCH = "L’été dernier, les élèves sont allés à la rivière près du château pour y pêcher. "
+CZECH = "Včera večer jsme šli přes náměstí k řece a dívali se, jak lodě připlouvají k břehu. "
+RUSSIAN = "Вчера вечером мы шли через площадь к реке и смотрели, как лодки подходят к берегу. "
+
+
+@pytest.mark.parametrize(
+    ("text", "legacy"), [(FRENCH, "cp1252"), (CZECH, "cp1250"), (RUSSIAN, "cp1251")]
+)
+def test_a_text_has_one_record_however_it_is_saved(text, legacy):
+    text *= 4
+    saved = [
+        text.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", legacy)
+    ]
+    saved += [unicodedata.normalize("NFD", text).encode(), text.replace(" ", "\r\n").encode()]
+    assert {text_of(describe_words(decode(data))) for data in saved} == {
+        text_of(describe_words(text))
+    }
+
+
+def test_marks_and_soft_hyphens_stay_inside_words():
+    assert split_words("हिन्दी Sil\u00adben " * 5)[:2] == ["हिन्दी", "Silben"]
+
+
+@pytest.mark.parametrize(("text", "reason"), [(" 12 \n", "no text"), ("Dear Sir", "7 letters")])
+def test_too_little_text_is_refused(text, reason):
+    with pytest.raises(FeaturelessError, match=reason):
+        describe_words(text)
+
+
+def test_runs_are_those_within_each_distinct_word():
+    words = ["ab", "abc", "ab", "c" * 40]
+    runs = Counter(
+        padded[start : start + length]
+        for padded in (f" {word} " for word in set(words))
+        for length in (1, 2, 3)
+        for start in range(len(padded) - length + 1)
+    )
+    del runs[" "]
+    hashed = Counter(hashed_runs(describe_words(" ".join(words))).tolist())
+    assert sorted(hashed.values()) == sorted(runs.values())
+
+
+def test_length_does_not_outweigh_language():
+    labels = np.repeat([0, 1], 20)
+    texts = [prose(label, seed, words=(25, 1500)[seed % 2]) for seed, label in enumerate(labels)]
+    vectors = embed(LANGUAGE, [describe_words(text) for text in texts])
+    found = cluster(vectors, 2).labels
+    assert ((found == found[0]) == (labels == 0)).all()
+
+
+def test_captions_name_the_script_and_the_words_that_set_a_group_apart():
+    def group(word):
+        return [describe_words(f"shared {word} {'xyz'[seed] * 40}") for seed in range(3)]
+
+    captions = caption_groups({0: group("north"), 3: group("south"), 4: [describe_words(RUSSIAN)]})
+    assert captions[0] == ("Latin", ["north"])
+    assert captions[3] == ("Latin", ["south"])
+    assert captions[4][0] == "Cyrillic"
+
+
+@pytest.mark.parametrize("shape", [(30, 8), (8, 30), (300, 200)])
+def test_projection_finds_the_principal_axes(rng, shape):
+    rows = (rng.normal(size=shape) * 0.7 ** np.arange(shape[1]) + 5).astype(np.float32)
+    left, strengths, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
+    found = fit_projection(rows, 3, 0, rng)(rows)
+    np.testing.assert_allclose(np.abs(found), np.abs(left * strengths)[:, :3], atol=1e-3)

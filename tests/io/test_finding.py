@@ -1,0 +1,44 @@
+import os
+
+from fastclust.io.finding import find_files
+from fastclust.io.owned import OwnedFolder
+
+
+def touch(root, *names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    return [str(root / name) for name in names]
+
+
+def test_folders_are_searched_in_natural_order_without_litter(tmp_path):
+    wanted = touch(tmp_path, "a/p2.JPG", "a/p10", "b/p2.JPG", "b/z,\n'\"é🙂", os.fsdecode(b"\xff"))
+    touch(tmp_path, ".DS_Store", "a/._p2.JPG", "a/Thumbs.db", ".git/x", "__MACOSX/p", "@eaDir/p")
+    assert find_files([tmp_path]) == wanted
+
+
+def test_named_files_keep_their_order_even_if_hidden_or_missing(tmp_path):
+    named = [*touch(tmp_path, "z", ".a"), str(tmp_path / "gone")]
+    assert find_files(named) == named
+
+
+def test_a_file_reached_twice_is_listed_once_by_its_real_name(tmp_path):
+    wanted = touch(tmp_path, "real/photo")
+    (tmp_path / "alias").symlink_to("real")
+    (tmp_path / "real/loop").symlink_to(tmp_path)
+    again = [tmp_path / "real/photo", tmp_path / "alias/photo", tmp_path / "real/../real/photo"]
+    assert find_files([tmp_path, *again]) == wanted
+
+
+def test_a_linked_folder_is_followed(tmp_path):
+    touch(tmp_path, "elsewhere/photo", "input/first")
+    (tmp_path / "input/more").symlink_to(tmp_path / "elsewhere")
+    assert find_files([tmp_path / "input"])[1] == str(tmp_path / "input/more/photo")
+
+
+def test_only_our_own_files_are_passed_over_in_an_output_folder(tmp_path):
+    wanted = touch(tmp_path, "out/theirs.jpg")
+    touch(tmp_path, "out/fastclust.sqlite", "out/fastclust.sqlite-wal")
+    with OwnedFolder(tmp_path / "out") as owned, owned.writing("colmap/0/pairs.txt") as partial:
+        partial.write_text("a b")
+    assert find_files([tmp_path]) == wanted
