@@ -24,6 +24,11 @@ if sysconfig.get_platform().endswith(("x86_64", "amd64")):
     INSTRUCTION_SETS |= {"avx2": AVX2, "avx512": AVX512}
 
 FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"]
+OPTIONS: dict[str, object] = {"parallel": os.cpu_count()}
+if os.name == "nt":
+    # The vector types of _ext/simd.h need GCC, which on Windows misaligns them on the stack.
+    OPTIONS["compiler"] = "mingw32"
+    FLAGS += ["-DMS_WIN64", "-Wa,-muse-unaligned-vector-move"]
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": CHECKED,
@@ -67,5 +72,5 @@ wanted = os.environ.get("FASTCLUST_MODULES", "*").split(",")
 sources = sorted(path for name in wanted for path in SOURCES.glob(f"{name}.pyx"))
 setup(
     ext_modules=[extension for source in sources for extension in variants(source)],
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    options={"build_ext": OPTIONS},
 )
