@@ -74,7 +74,8 @@ def text_pdf(pages, trailer=""):
         "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
     ]
     for text in pages:
-        stream = f"BT /F 12 Tf 17 TL 30 570 Td {' '.join(f'({each}) Tj T*' for each in lines_of(text))} ET"
+        shown = " ".join(f"({line}) Tj T*" for line in lines_of(text))
+        stream = f"BT /F 12 Tf 17 TL 30 570 Td {shown} ET"
         objects += [
             "<</Type/Page/Parent 2 0 R/Resources<</Font<</F 3 0 R>>>>"
             f"/Contents {len(objects) + 2} 0 R>>",

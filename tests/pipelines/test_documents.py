@@ -1,0 +1,156 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from fastclust import cluster_documents, score
+from fastclust.errors import UsageError
+from tests.samples import CYRILLIC, prose, scan, text_pdf, write_texts
+
+
+def by_name(result):
+    return {Path(row.name).name: row for row in result.rows}
+
+
+def nmi(result):
+    return score([Path(path).parent.name for path in result.paths], result.labels).nmi
+
+
+@pytest.mark.parametrize("count", [3, None])
+def test_languages_are_found_largest_first(tmp_path, count):
+    result = cluster_documents(write_texts(tmp_path, [10, 20, 14]), count)
+    assert result.labels.tolist() == [2] * 10 + [0] * 20 + [1] * 14
+    assert result.captions[0].script == "Latin"
+    assert set(result.captions[0].words) <= set(prose(1, 0, words=5000).split())
+
+
+def test_one_language_is_one_group(tmp_path):
+    assert set(cluster_documents(write_texts(tmp_path, [60])).labels) == {0}
+
+
+def test_a_rare_language_is_a_group_of_its_own(tmp_path):
+    assert (
+        cluster_documents(write_texts(tmp_path, [500, 10])).labels.tolist() == [0] * 500 + [1] * 10
+    )
+
+
+def test_names_and_threads_do_not_change_the_groups(tmp_path, rng):
+    first = cluster_documents(write_texts(tmp_path / "tidy", [15, 15]), 5, n_jobs=1)
+    (tmp_path / "mixed").mkdir()
+    names = rng.permutation(30)
+    for path, name in zip(first.paths, names, strict=True):
+        shutil.copy(path, tmp_path / f"mixed/{name}")
+    assert (cluster_documents(tmp_path / "mixed", 5, n_jobs=3).labels[names] == first.labels).all()
+
+
+@pytest.mark.parametrize("by", ["language", "script"])
+def test_scripts_without_spaces_form_groups_of_their_own(tmp_path, by):
+    han = "".join(map(chr, range(0x4E00, 0x5200)))
+    scripts = {
+        "Han": (han, ""),
+        "Japanese": (han[:60] + "".join(map(chr, range(0x3041, 0x3094))), ""),
+        "Hangul": ("".join(map(chr, range(0xAC00, 0xAE00))), " "),
+        "Cyrillic": (CYRILLIC, " "),
+    }
+    for language, (name, (letters, space)) in enumerate(scripts.items()):
+        (tmp_path / name).mkdir()
+        for seed in range(10):
+            text = prose(language, seed, 120, letters, space)
+            (tmp_path / f"{name}/{seed}").write_text(text, "utf-8")
+    result = cluster_documents(tmp_path, by=by)
+    assert nmi(result) == 1
+    for cluster, rows in result.groups.items():
+        assert result.captions[cluster].script == Path(rows[0].name).parent.name
+
+
+def test_every_input_gets_a_row_that_says_what_became_of_it(tmp_path):
+    write_texts(tmp_path, [8, 8])
+    locked = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O({'o' * 32})/U({'u' * 32})>>/ID[(a)(a)]"
+    odd = {
+        "empty": (b"", "skipped", "empty file"),
+        "binary": (bytes(range(256)) * 9, "skipped", "not text"),
+        "cut.pdf": (text_pdf(["words"])[:60], "skipped", "damaged or truncated PDF"),
+        "locked.pdf": (text_pdf(["words"], locked), "skipped", "encrypted"),
+        "cut.png": (b"\x89PNG\r\n\x1a\n", "skipped", "damaged or truncated PNG"),
+        "short": (b"Dear Sir", "unmatched", "too little text"),
+        "blank.pdf": (text_pdf([""]), "unmatched", "no text"),
+        "copy": (prose(0, 0).encode(), "ok", ""),
+    }
+    for name, (content, _, _) in odd.items():
+        (tmp_path / name).write_bytes(content)
+    (tmp_path / "dangling").symlink_to("nowhere")
+    os.mkfifo(tmp_path / "pipe")
+    odd |= {"dangling": (0, "skipped", "no such file"), "pipe": (0, "skipped", "not a regular")}
+
+    result = cluster_documents(tmp_path, 2)
+    assert len(result.rows) == 16 + len(odd)
+    for name, (_, status, reason) in odd.items():
+        row = by_name(result)[name]
+        assert (row.status, row.cluster >= 0) == (status, status == "ok")
+        assert reason in row.reason
+    assert by_name(result)["copy"].cluster == 0
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_the_smallest_collections(tmp_path, count):
+    write_texts(tmp_path, [1] * count)
+    assert sorted(cluster_documents(tmp_path, count).labels) == list(range(count))
+    assert (cluster_documents(tmp_path).labels >= 0).all()
+    with pytest.raises(UsageError, match=f"only {count} different"):
+        cluster_documents(tmp_path, count + 1)
+
+
+def test_pdfs_join_texts_by_their_text_layer(tmp_path):
+    write_texts(tmp_path, [8, 8])
+    (tmp_path / "language1/book").write_bytes(text_pdf(["", prose(1, 50), prose(1, 51)]))
+    assert nmi(cluster_documents(tmp_path, 2)) == 1
+
+
+def test_each_page_can_be_a_row(tmp_path):
+    (tmp_path / "book.pdf").write_bytes(text_pdf([prose(at // 12, at) for at in range(20)] + [""]))
+    result = cluster_documents(tmp_path, 2, per_page=True)
+    assert [row.page for row in result.rows] == list(range(1, 22))
+    assert result.labels.tolist() == [0] * 12 + [1] * 8 + [-1]
+
+
+def test_one_scanned_pdf_has_all_pdfs_rendered(tmp_path):
+    (tmp_path / "typed.pdf").write_bytes(text_pdf([prose(0, 0)]))
+    assert cluster_documents(tmp_path).captions
+    assert not cluster_documents(tmp_path, by="script").captions
+    assert not cluster_documents(tmp_path, render=True).captions
+    scan(prose(0, 1)).save(tmp_path / "scanned.pdf")
+    result = cluster_documents(tmp_path, 1)
+    assert result.labels.tolist() == [0, 0]
+    assert "scanned.pdf has no text layer" in result.notes[0]
+
+
+def test_texts_and_scans_are_grouped_apart(tmp_path):
+    write_texts(tmp_path, [6])
+    pages = [Image.new("L", (900, 900), 255), scan(prose(0, 0))]
+    pages[0].save(tmp_path / "two.tif", save_all=True, append_images=pages[1:])
+    result = cluster_documents(tmp_path)
+    assert result.labels.tolist() == [0] * 6 + [1]
+    assert "grouped apart" in result.notes[0]
+    assert cluster_documents(tmp_path, per_page=True).labels.tolist() == [0] * 6 + [-1, 1]
+    with pytest.raises(UsageError, match="mix of texts"):
+        cluster_documents(tmp_path, 2)
+
+
+@pytest.mark.parametrize("order", ["name", "time"])
+def test_the_band_follows_the_order_of_the_files(tmp_path, order):
+    for place in range(36):
+        path = tmp_path / f"page{place if order == 'name' else place * 7 % 36}"
+        path.write_text(prose(place // 12 % 2, place))
+        os.utime(path, (place, place if order == "time" else 0))
+    result = cluster_documents(tmp_path, bandwidth=8, order=order, resolution=0.2, n_neighbors=20)
+    assert [len(rows) for rows in result.groups.values()] == [12, 12, 12]
+
+
+def test_the_published_descriptor_tells_tall_letters_from_deep(tmp_path):
+    for language, letters in enumerate(["aebdhkl", "aegpqyo"]):
+        (tmp_path / letters).mkdir()
+        for seed in range(8):
+            (tmp_path / f"{letters}/{seed}").write_text(prose(language, seed, letters=letters))
+    assert nmi(cluster_documents(tmp_path, 2, descriptor="published")) == 1

@@ -1,0 +1,34 @@
+import pytest
+
+from fastclust import FastclustError, cluster_documents, cluster_images
+from tests.samples import write_texts, write_weaves
+
+
+@pytest.mark.parametrize(
+    ("cluster", "write"), [(cluster_documents, write_texts), (cluster_images, write_weaves)]
+)
+def test_a_later_batch_keeps_the_numbers_and_strangers_stay_out(tmp_path, cluster, write):
+    cluster(write(tmp_path / "old", [12, 20]), 2, output=tmp_path / "first")
+    before = {path: path.read_bytes() for path in (tmp_path / "first").iterdir()}
+    new = write(tmp_path / "new", [5, 1, 4], start=100)
+
+    result = cluster(new, like=tmp_path / "first", output=tmp_path / "second")
+    assert result.labels.tolist() == [1] * 5 + [0] + [-1] * 4
+    assert result.rows[-1].reason == "unlike every earlier group"
+    assert {path: path.read_bytes() for path in (tmp_path / "first").iterdir()} == before
+    assert (cluster(new, like=tmp_path / "second").labels == result.labels).all()
+
+
+def test_wrong_calls_are_explained(tmp_path):
+    texts, old = write_texts(tmp_path / "texts", [3]), tmp_path / "old"
+    cluster_documents(texts).write(old)
+    for options, message in [
+        ({"like": texts}, "holds no result"),
+        ({"like": old, "output": old}, "would replace"),
+        ({"like": old, "n_clusters": 2}, "do not apply"),
+        ({"like": old, "by": "script"}, "takes --by from the earlier"),
+    ]:
+        with pytest.raises(FastclustError, match=message):
+            cluster_documents(texts, **options)
+    with pytest.raises(FastclustError, match="job of documents"):
+        cluster_images(texts, like=old)
