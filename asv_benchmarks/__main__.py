@@ -11,7 +11,7 @@ import re
 from importlib import import_module
 from pathlib import Path
 
-from asv_benchmarks import tables
+from asv_benchmarks import chart, tables
 from asv_benchmarks.racing import Cells
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -67,6 +67,8 @@ def main() -> None:
                 text, found = place(name).subn(table, page.read_text("utf-8"))
                 if found:
                     page.write_text(text, "utf-8")
+                if found and page.name == "performance.md":
+                    chart.draw(page, page.with_suffix(".svg"))
 
 
 main()
