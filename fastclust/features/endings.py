@@ -1,0 +1,67 @@
+"""A photo's record: its keypoints, each with a code of 256 bits.
+
+The codes are the signs of whitened descriptors along random directions, so that their Hamming
+distance follows the angle between the descriptors. The whitening is fitted on drawn pictures of
+overlapping shapes, whose edges and corners are statistically like a photo's. Whether two photos
+match therefore does not depend on what else is in the collection.
+"""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from fastclust.features import photo
+from fastclust.features.descriptor import Arrays
+from fastclust.kernels.geometry import to_full_side
+from fastclust.kernels.keypoint import keypoints
+
+NAME = f"endings-{photo.VERSION}.1"
+BITS = 256
+AXES = 64
+WHITENING = 0.3  # The power of its variance that each axis is divided by.
+
+DRAWINGS = 4
+DRAWING_SIDE = 384
+TRIANGLES = 1000
+RADII = (5, 150)
+
+
+def describe_endings(gray: NDArray[np.uint8]) -> Arrays:
+    """Return the ``keypoints`` of a gray photo, their ``descriptors``, and its ``size``.
+
+    Descriptors are packed codes, and lengths are those of the photo at 512 pixels or fewer.
+    Raises `FeaturelessError` if the photo is blank or blurred.
+    """
+    found = photo.describe_photo(gray)
+    directions, offsets = _projection()
+    signs = found["descriptors"].astype(np.float32) @ directions > offsets
+    points, size = to_full_side(found["keypoints"], found["shape"][::-1])
+    return {"descriptors": np.packbits(signs, axis=1), "keypoints": points, "size": size}
+
+
+@cache
+def _projection() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    rng = np.random.default_rng(0)
+    sample = np.concatenate([keypoints(_drawing(rng)).descriptors for _ in range(DRAWINGS)])
+    variances, axes = np.linalg.eigh(np.cov(sample.T))
+    variances, axes = variances[-AXES:], axes[:, -AXES:]
+    # Going back from the axes makes their signs and order irrelevant, so that machines which
+    # round differently still agree on nearly every bit.
+    whitening = (axes / variances**WHITENING) @ axes.T
+    directions = whitening @ np.linalg.qr(rng.standard_normal((BITS, len(axes))))[0].T
+    return directions.astype(np.float32), (sample.mean(axis=0) @ directions).astype(np.float32)
+
+
+def _drawing(rng: np.random.Generator) -> NDArray[np.uint8]:
+    """Draw triangles, the largest first, with as much area at each scale."""
+    canvas = np.full((DRAWING_SIDE, DRAWING_SIDE), 128, np.uint8)
+    radii = np.linspace(RADII[1] ** -2, RADII[0] ** -2, TRIANGLES) ** -0.5
+    corners = rng.normal(size=(TRIANGLES, 3, 2)) * radii[:, None, None]
+    corners += rng.uniform(0, DRAWING_SIDE, (TRIANGLES, 1, 2))
+    for triangle, gray in zip(
+        corners.astype(np.int32), rng.uniform(0, 255, TRIANGLES), strict=True
+    ):
+        cv2.fillConvexPoly(canvas, triangle, gray, cv2.LINE_AA)
+    return canvas

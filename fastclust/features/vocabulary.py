@@ -1,0 +1,82 @@
+"""Global descriptors: one short row of bytes for each photo.
+
+This is VLAD on binary codes. Each code goes to its nearest word, and the row lists, word by
+word, how the photo's codes differ from the usual ones there.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastclust.features.descriptor import Arrays
+from fastclust.features.projection import unit_rows
+from fastclust.kernels._hamming import match_bits
+from fastclust.kernels.aggregation import count_bits
+
+Codes = NDArray[np.uint8]
+
+WORDS = 64
+AXES = 64
+SAMPLE_PHOTOS = 400
+SAMPLE_CODES = 32_000
+ROUNDS = 6
+WHITENING = 0.25  # The power of its variance that each axis is divided by.
+BYTE_DEVIATIONS = 6  # How many standard deviations of a coordinate fit a byte.
+
+
+class Vocabulary(NamedTuple):
+    """Words as codes, the mean bits of each, the main axes of what is left, and the mean row."""
+
+    words: Codes
+    means: NDArray[np.float32]
+    axes: NDArray[np.float32]
+    center: NDArray[np.float32]
+
+    def describe(self, codes: Codes) -> NDArray[np.int8]:
+        """Return the global descriptor of a photo with these codes."""
+        return to_bytes(self._aggregate(codes) - self.center)
+
+    def _aggregate(self, codes: Codes) -> NDArray[np.float32]:
+        counts, sums = _gather(codes, self.words)
+        residuals = (sums - counts * self.means) @ self.axes
+        # The root keeps a burst of similar codes, as on a brick wall, from ruling the row.
+        lengths = np.einsum("ij,ij->i", residuals, residuals)[:, np.newaxis]
+        return unit_rows((residuals / (lengths + 1e-9) ** 0.25).ravel())
+
+
+def fit_vocabulary(records: Sequence[Arrays], seed: int = 0) -> Vocabulary:
+    """Fit a vocabulary on a bounded sample of the records that `describe_endings` makes."""
+    rng = np.random.default_rng(seed)
+    chosen = np.sort(rng.permutation(len(records))[:SAMPLE_PHOTOS])
+    photos = [records[index]["descriptors"] for index in chosen]
+    share = SAMPLE_CODES // len(photos)
+    sample = np.concatenate([codes[rng.permutation(len(codes))[:share]] for codes in photos])
+    words = sample[rng.permutation(len(sample))[:WORDS]]
+    for _ in range(ROUNDS):
+        counts, sums = _gather(sample, words)
+        words = np.packbits(2 * sums > counts, axis=1)
+    counts, sums = _gather(sample, words)
+    means = sums / np.maximum(counts, 1)
+
+    some = sample[:: 1 + len(sample) // (SAMPLE_CODES // 8)]
+    residuals = np.unpackbits(some, axis=1) - means[match_bits(some, words).nearest]
+    variances, axes = np.linalg.eigh(residuals.T @ residuals)
+    axes = axes[:, -AXES:] / np.maximum(variances[-AXES:], 1) ** WHITENING
+    uncentered = Vocabulary(words, means, axes, np.zeros(1, np.float32))
+    center = sum(map(uncentered._aggregate, photos), uncentered.center) / len(photos)
+    return uncentered._replace(center=center)
+
+
+def to_bytes(vector: NDArray[Any]) -> NDArray[np.int8]:
+    """Return the direction of `vector` in bytes, at a length that depends only on its size."""
+    length = 127 * max(1, len(vector) ** 0.5 / BYTE_DEVIATIONS)
+    return np.rint(unit_rows(vector) * length).clip(-127, 127).astype(np.int8)
+
+
+def _gather(codes: Codes, words: Codes) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Return how many codes are nearest to each word, and how many of those have each bit set."""
+    nearest = match_bits(codes, words).nearest.astype(np.intp)
+    counts = np.bincount(nearest, minlength=len(words)).astype(np.float32)
+    return counts[:, np.newaxis], count_bits(codes, nearest, len(words))

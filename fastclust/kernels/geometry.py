@@ -1,0 +1,169 @@
+"""Which matches between two photos agree on how one view maps onto the other.
+
+A keypoint is a row of x, y, scale and angle, so a single match already implies a shift, a zoom
+and a turn. Two tests build on that. `neighbor_support` asks only that nearby matches agree, which
+holds in deep scenes. `affine_errors` asks that they fit one map of the whole picture, which is
+far less likely by chance. Lengths are in pixels of a photo of at most `FULL_SIDE` a side.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastclust.kernels import _vectors as v
+from fastclust.kernels._jit import jit_with
+
+Floats = NDArray[np.float32]
+Indices = NDArray[np.int32]
+
+FULL_SIDE = 512
+NEAR, FAR = 6.0, 150.0  # Closer matches share their pixels; farther ones need not agree.
+SLACK = 0.25  # The error allowed in a neighbor's place, as a share of its distance.
+TWIST = 0.45  # The difference allowed in zoom and turn: a factor of 1.55, or 25 degrees.
+
+MOTION_ROWS = 6  # x, y in the first photo; x, y in the second; the zoom times cos, sin of the turn.
+SEEDS = 4
+SEED_SUPPORT = 2
+TOLERANCE = 5.0  # The error at which a match counts half.
+# What is added to the tolerance in each round of a fit, as a share of the distance from its center.
+SLACKS = (0.2, 0.1, 0.05, 0.02, 0.0, 0.0)
+STIFFNESS = 60.0  # Holds a fit to the seed's own motion where the matches say little.
+
+
+def to_full_side(keypoints: Floats, size: Floats) -> tuple[Floats, Floats]:
+    """Return the keypoints and the width and height of a photo, shrunk to `FULL_SIDE` if larger."""
+    factor = FULL_SIDE / max(FULL_SIDE, *size)
+    return keypoints * np.array([factor] * 3 + [1], np.float32), (size * factor).astype(np.float32)
+
+
+def neighbor_support(first: Floats, second: Floats, pairs: Indices) -> tuple[Floats, Indices]:
+    """Return the motion of each match, and how many nearby matches move with it.
+
+    Parameters
+    ----------
+    first, second : float32 of shape (keypoints, 4)
+    pairs : int32 of shape (matches, 2)
+        Rows of `first` and of `second`. Nothing is checked.
+
+    Examples
+    --------
+    Three corners of a square are shifted alike, and the fourth goes elsewhere.
+
+    >>> first = np.array([[0, 0, 2, 0], [40, 0, 2, 0], [0, 40, 2, 0], [40, 40, 2, 0]], np.float32)
+    >>> second = first + np.float32([[9, 5, 0, 0]] * 3 + [[70, 0, 0, 0]])
+    >>> neighbor_support(first, second, np.int32([[0, 0], [1, 1], [2, 2], [3, 3]]))[1]
+    array([2, 2, 2, 0], dtype=int32)
+    """
+    motions = np.empty((MOTION_ROWS, len(pairs)), np.float32)
+    support = np.empty(len(pairs), np.int32)
+    count_support(v.readable(first), v.readable(second), pairs, len(pairs), motions, support)
+    return motions, support
+
+
+def affine_errors(motions: Floats, support: Indices, weights: Floats) -> Floats:
+    """Return how far each match lies from the affine map that the greatest weight of them fits.
+
+    Maps are grown from the best supported matches. A match with another zoom or turn than the
+    map's is infinitely far, as are all when none has support.
+    """
+    errors = np.full((2, len(support)), np.inf, np.float32)
+    _fit_affine(motions, support.copy(), weights, errors)
+    return errors[0]
+
+
+@v.loop
+def count_support(
+    first: Floats, second: Floats, pairs: Indices, count: int, motions: Floats, support: Indices
+) -> None:
+    """Fill `motions` and `support` for the first `count` pairs.
+
+    Each quantity has a row of its own and the test has no branch, so that it runs on vectors.
+    """
+    for i in range(count):
+        a, b = pairs[i, 0], pairs[i, 1]
+        zoom, turn = second[b, 2] / first[a, 2], second[b, 3] - first[a, 3]
+        motions[0, i], motions[1, i] = first[a, 0], first[a, 1]
+        motions[2, i], motions[3, i] = second[b, 0], second[b, 1]
+        motions[4, i], motions[5, i] = zoom * math.cos(turn), zoom * math.sin(turn)
+
+    half, near, far = np.float32(0.5), np.float32(NEAR**2), np.float32(FAR**2)
+    slack, twist = np.float32(SLACK**2), np.float32(TWIST**2 / 4)
+    for i in range(count):
+        agreeing = np.int32(0)
+        for j in range(count):
+            x, y = motions[0, j] - motions[0, i], motions[1, j] - motions[1, i]
+            cos, sin = (
+                half * (motions[4, i] + motions[4, j]),
+                half * (motions[5, i] + motions[5, j]),
+            )
+            off_x = motions[2, j] - motions[2, i] - (cos * x - sin * y)
+            off_y = motions[3, j] - motions[3, i] - (sin * x + cos * y)
+            off_cos, off_sin = motions[4, i] - cos, motions[5, i] - sin
+            gain, before = cos * cos + sin * sin, x * x + y * y
+            after = gain * before
+            agrees = (before > near) & (after > near) & (before < far) & (after < far)
+            agrees &= off_x * off_x + off_y * off_y < slack * after
+            agrees &= off_cos * off_cos + off_sin * off_sin < twist * gain
+            agreeing = np.int32(agreeing + agrees)
+        support[i] = agreeing
+
+
+@jit_with(_nrt=False, fastmath={"reassoc", "contract", "nsz"})
+def _fit_affine(motions: Floats, support: Indices, weights: Floats, errors: Floats) -> None:
+    """Leave the errors of the best map in ``errors[0]``, using up `support` and ``errors[1]``.
+
+    A map takes the offset (x, y) from its center to (u0 + a x + b y, v0 + c x + d y). Each round
+    weighs the matches by their errors and solves the least squares again.
+    """
+    best = 0.0
+    for _ in range(SEEDS):
+        seed = 0
+        for i in range(len(support)):
+            if support[i] > support[seed]:
+                seed = i
+        if not len(support) or support[seed] < SEED_SUPPORT:
+            return
+        support[seed] = 0
+        x0, y0, u0, v0 = motions[0, seed], motions[1, seed], motions[2, seed], motions[3, seed]
+        a = d = motions[4, seed]
+        c = motions[5, seed]
+        b = -c
+        total = 0.0
+        for slack in SLACKS:
+            cos, sin = (a + d) / 2, (c - b) / 2
+            gain = cos * cos + sin * sin
+            total = 1e-9
+            sx = sy = su = sv = xx = xy = yy = xu = yu = xv = yv = 0.0
+            for i in range(len(support)):
+                off_cos, off_sin = motions[4, i] - cos, motions[5, i] - sin
+                if not off_cos * off_cos + off_sin * off_sin < TWIST**2 * gain:
+                    errors[1, i] = math.inf
+                    continue
+                x, y = motions[0, i] - x0, motions[1, i] - y0
+                u, w = motions[2, i] - u0, motions[3, i] - v0
+                off_x, off_y = u - a * x - b * y, w - c * x - d * y
+                errors[1, i] = math.sqrt((off_x * off_x + off_y * off_y) / math.sqrt(gain))
+                excess = errors[1, i] / (TOLERANCE + slack * math.sqrt(x * x + y * y))
+                weight = weights[i] / (1 + excess**6)
+                total += weight
+                sx, sy, su, sv = sx + weight * x, sy + weight * y, su + weight * u, sv + weight * w
+                xx, xy, yy = xx + weight * x * x, xy + weight * x * y, yy + weight * y * y
+                xu, yu = xu + weight * x * u, yu + weight * y * u
+                xv, yv = xv + weight * x * w, yv + weight * y * w
+            sx, sy, su, sv = sx / total, sy / total, su / total, sv / total
+            x0, y0, u0, v0 = x0 + sx, y0 + sy, u0 + su, v0 + sv
+            xx, yy = xx - total * sx * sx + STIFFNESS, yy - total * sy * sy + STIFFNESS
+            xy -= total * sx * sy
+            xu, yu = xu - total * sx * su + STIFFNESS * cos, yu - total * sy * su - STIFFNESS * sin
+            xv, yv = xv - total * sx * sv + STIFFNESS * sin, yv - total * sy * sv + STIFFNESS * cos
+            determinant = xx * yy - xy * xy
+            a, b = (xu * yy - yu * xy) / determinant, (yu * xx - xu * xy) / determinant
+            c, d = (xv * yy - yv * xy) / determinant, (yv * xx - xv * xy) / determinant
+        for i in range(len(support)):
+            if errors[1, i] < 2 * TOLERANCE:
+                support[i] = 0
+            if total > best:
+                errors[0, i] = errors[1, i]
+        if total > best:
+            best = total

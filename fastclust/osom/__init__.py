@@ -1,0 +1,1 @@
+"""The online self-organizing map (OSOM), which sorts photos by scene: arrays in, labels out."""

@@ -1,0 +1,213 @@
+"""The network: photos enter, neurons respond, and one of them learns or is born."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastclust.osom import learning
+from fastclust.osom.competition import Competition
+from fastclust.osom.learning import Neuron
+from fastclust.osom.response import (
+    Response,
+    can_screen,
+    counted_response,
+    geometric_response,
+    most_promising,
+)
+from fastclust.osom.settings import Settings
+from fastclust.osom.store import Store, View
+from fastclust.threads import map_threads
+
+Responders: TypeAlias = dict[int, Response]
+"""Responses by their source photo."""
+
+STRONG = 0.5  # The share of a photo's descriptors that a neuron must match in order to learn it.
+# Screened candidates are matched in full until so many have failed, or have responded.
+MAX_MISSES = 4
+MAX_RESPONDERS = 12
+
+
+class Network:
+    """Neurons, and the links between photos that responded to one another.
+
+    Photos go by numbers of the caller's choice, under which `store` holds their views. No result
+    depends on those numbers, or on the number of threads.
+
+    Attributes
+    ----------
+    neurons
+        By their first photo, in order of birth.
+    homes
+        The neuron of each photo.
+    links
+        The response of a pair of photos: the one that entered, and the source that responded.
+    entered
+        How many photos have ever entered.
+    touched, touched_links
+        The photos, and so the neurons, and the links that have changed. Whoever saves the
+        network empties these.
+    """
+
+    def __init__(self, settings: Settings, store: Store) -> None:
+        self.settings, self.store = settings, store
+        self.competition = Competition()
+        self.neurons: dict[int, Neuron] = {}
+        self.homes: dict[int, int] = {}
+        self.links: dict[tuple[int, int], Response] = {}
+        self.entered = 0
+        self.touched: set[int] = set()
+        self.touched_links: set[tuple[int, int]] = set()
+
+    def enter(self, photos: Sequence[int], rows: NDArray[Any], n_jobs: int | None) -> None:
+        """Learn one batch of photos, whose global descriptors are `rows`.
+
+        All are checked in parallel, against the network as it stands and the batch's earlier
+        photos. The outcomes are then applied in order.
+        """
+        settings, competition = self.settings, self.competition
+        handicaps = np.zeros(len(rows))
+        if settings.geometry:
+            handicaps = competition.handicaps_for(rows, n_jobs)
+        winners = competition.winners(rows, settings.n_candidates, n_jobs, (photos, handicaps))
+        answers = map_threads(
+            lambda i: self._responders(self.store.view(photos[i]), winners[i]),
+            range(len(photos)),
+            n_jobs,
+        )
+        start = self.entered
+        for photo, row, handicap, responders in zip(photos, rows, handicaps, answers, strict=True):
+            self._link(photo, responders)
+            if (learner := self._learner(photo, responders)) is None:
+                self._give_birth(photo, row, handicap)
+            else:
+                self._learn(learner, photo, row)
+            self.entered += 1
+        if (age := settings.merge_age) is not None:
+            self._merge(
+                [n for n, x in self.neurons.items() if start <= x.born + age < self.entered]
+            )
+
+    def recognize(
+        self, views: Sequence[View], rows: NDArray[Any], n_jobs: int | None
+    ) -> list[Responders]:
+        """Return the responses to photos, which the network does not learn."""
+        winners = self.competition.winners(rows, self.settings.n_candidates, n_jobs)
+        return map_threads(
+            lambda i: self._responders(views[i], winners[i]), range(len(views)), n_jobs
+        )
+
+    def forget(self, photos: Collection[int]) -> None:
+        """Forget photos and their links, and dissolve their neurons.
+
+        The other photos of those neurons keep their links but leave `homes`, to enter again.
+        """
+        dissolved = {self.homes[photo] for photo in photos if photo in self.homes}
+        for name in dissolved:
+            for photo in self.neurons.pop(name).photos:
+                del self.homes[photo]
+                self.store.set_endings(photo, None)
+                self.touched.add(photo)
+        self.competition.remove(dissolved)
+        for pair in [pair for pair in self.links if pair[0] in photos or pair[1] in photos]:
+            del self.links[pair]
+            self.touched_links.add(pair)
+
+    def _responders(self, view: View, winners: list[int]) -> Responders:
+        # A photo of the same batch is no neuron yet, and stands for itself.
+        groups = [
+            self.neurons[name].sources if name in self.neurons else [name] for name in winners
+        ]
+        if self.settings.geometry:
+            return self._agreeing(view, [source for group in groups for source in group])
+        responders = {}
+        for group in groups:
+            parts = {s: counted_response(self.store.endings(s), view, self.settings) for s in group}
+            count = sum(part.matches for part in parts.values())
+            if count > self.settings.least_evidence:
+                source = max(parts, key=lambda source: parts[source].matches)
+                responders[source] = Response(float(count), count, parts[source].points)
+                if not self.settings.link:
+                    break
+        return responders
+
+    def _agreeing(self, view: View, sources: list[int]) -> Responders:
+        endings = [self.store.endings(source) for source in sources]
+        order, misses = list(range(len(sources))), len(sources)
+        if len(sources) > MAX_MISSES and can_screen(view, self.settings):
+            order, misses = most_promising(endings, view).tolist(), MAX_MISSES
+        responders: Responders = {}
+        for index in order:
+            if response := geometric_response(endings[index], view, self.settings):
+                responders[sources[index]] = response
+            else:
+                misses -= 1
+            if not misses or len(responders) == (MAX_RESPONDERS if self.settings.link else 1):
+                break
+        return responders
+
+    def _link(self, photo: int, responders: Responders) -> None:
+        for source, response in responders.items():
+            if (source, photo) not in self.links:
+                self.links[photo, source] = response
+                self.touched_links.add((photo, source))
+
+    def _learner(self, photo: int, responders: Responders) -> int | None:
+        """Return the neuron that should learn a photo: the first responder, or a strong one."""
+        if not responders:
+            return None
+        if not self.settings.link:
+            return self.homes[next(iter(responders))]
+        source = max(responders, key=lambda source: responders[source].matches)
+        view, name = self.store.view(photo), self.homes[source]
+        needed = STRONG * len(view.descriptors)
+        if responders[source].matches < needed:
+            return None
+        # The neuron's first photo must match too, or a slow pan would end up in one neuron.
+        respond = geometric_response if self.settings.geometry else counted_response
+        response = responders.get(name) or respond(self.store.endings(name), view, self.settings)
+        return name if response and response.matches >= needed else None
+
+    def _give_birth(self, photo: int, row: NDArray[Any], handicap: float) -> None:
+        self.neurons[photo] = Neuron(self.entered, [photo], [photo])
+        self.homes[photo] = photo
+        self.touched.add(photo)
+        self.competition.add(photo, learning.newborn(row, self.settings), handicap)
+        learning.first_endings(photo, self.store, self.settings)
+
+    def _learn(self, name: int, photo: int, row: NDArray[Any]) -> None:
+        neuron, weight = self.neurons[name], self.competition.weight(name)
+        weight[:] = learning.toward(weight, row, learning.rate(len(neuron.photos), self.settings))
+        learning.learn_endings(neuron, photo, self.store, self.settings)
+        neuron.photos.append(photo)
+        self.homes[photo] = name
+        self.touched |= {photo, name}
+
+    def _merge(self, aged: list[int]) -> None:
+        """Show each old neuron to the others, and merge it with one that would learn it."""
+        for name in aged:
+            if name not in self.neurons:
+                continue
+            row = self.competition.weight(name)[np.newaxis]
+            (winners,) = self.competition.winners(row, self.settings.n_candidates + 1, 1)
+            winners = [winner for winner in winners if winner != name]
+            for source in self.neurons[name].sources:
+                responders = self._responders(self.store.endings(source), winners)
+                self._link(source, responders)
+                if (other := self._learner(source, responders)) is not None:
+                    self._absorb(*sorted([name, other], key=lambda n: self.neurons[n].born))
+                    break
+
+    def _absorb(self, elder: int, younger: int) -> None:
+        kept, gone = self.neurons[elder], self.neurons.pop(younger)
+        weight = self.competition.weight(elder)
+        share = len(gone.photos) / (len(gone.photos) + len(kept.photos))
+        weight[:] = learning.toward(weight, self.competition.weight(younger), share)
+        self.competition.remove({younger})
+        for source in gone.sources:
+            if learning.room([*kept.sources, source], self.store, self.settings) >= 0:
+                kept.sources.append(source)
+        kept.photos += gone.photos
+        self.homes |= dict.fromkeys(gone.photos, elder)
+        self.touched |= {elder, *gone.photos}

@@ -1,0 +1,125 @@
+"""Group photos by the scene that they show."""
+
+from collections.abc import Callable
+from math import inf
+from numbers import Real
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastclust.errors import UsageError
+from fastclust.features import endings
+from fastclust.features.vocabulary import Vocabulary, fit_vocabulary
+from fastclust.io.network import SavedNetwork
+from fastclust.io.state import Records
+from fastclust.kernels._checks import integer
+from fastclust.kernels.geometry import FULL_SIDE
+from fastclust.osom.network import Network
+from fastclust.osom.settings import GEOMETRIC_THRESHOLD, Settings
+from fastclust.pipelines.embeddings import Embeddings, EmbeddingSource
+from fastclust.pipelines.evidence import scenes_outcome
+from fastclust.pipelines.readers import picture_reader
+from fastclust.pipelines.result import Result
+from fastclust.pipelines.run import Paths, Run, RunOptions
+from fastclust.threads import map_threads, spans
+
+SIZES = (128, 4096)
+METHOD_VERSION = 1  # Raise it when saved neurons or links would no longer be made the same.
+
+
+def cluster_scenes(
+    paths: Paths,
+    *,
+    embeddings: EmbeddingSource | None = None,
+    min_size: int = 2,
+    strictness: float = 1.0,
+    size: int = FULL_SIDE,
+    colmap: bool = False,
+    **options: Unpack[RunOptions],
+) -> Result:
+    """Group photos by the scene that they show.
+
+    Parameters
+    ----------
+    paths
+        Files, and folders to search.
+    embeddings
+        Your own global descriptor of each photo, as a mapping from path to vector or as a file.
+        They choose which photos are compared; geometry still decides.
+    min_size
+        Photos in smaller groups are left unmatched.
+    strictness
+        Multiplies the evidence that a link needs. Above 1, fewer photos join a wrong scene and
+        fewer join their own.
+    size
+        The longer side, in pixels, at which photos are matched.
+    colmap
+        Also write an image list and a pairs file for each scene into ``output``.
+    **options
+        ``output``, ``sort_into``, ``copy``, ``n_jobs``, ``seed``, ``executor`` and ``progress``;
+        see `fastclust.pipelines.run.RunOptions`.
+    """
+    min_size, size = integer(min_size, "min_size", 1), integer(size, "size", *SIZES)
+    if not isinstance(strictness, float | int | Real) or not 0 < strictness < inf:
+        raise UsageError(f"strictness must be a number above 0; got {strictness!r}")
+    if colmap and options.get("output") is None:
+        raise UsageError("colmap=True needs an output folder")
+    settings = Settings(threshold=GEOMETRIC_THRESHOLD * float(strictness))
+    given = None if embeddings is None else Embeddings(embeddings)
+    reader = picture_reader(endings.NAME, endings.describe_endings, size, gray=True)
+
+    with Run("scenes", paths, options) as run:
+        rows = run.stage.describe(run.files(), reader)
+        photos, store = run.stage.usable(rows), SavedNetwork(run.state)
+        with run.state.transaction():
+            network = _resume(run, store, settings, photos, given)
+            changed = given.attach(run.state, rows) if given else set()
+            linked = {photo for pair in network.links for photo in pair}
+            network.forget(changed | (network.homes.keys() | linked) - set(photos))
+            store.save(network)
+        if waiting := [photo for photo in photos if photo not in network.homes]:
+            _enter(run, store, network, waiting, given.row if given else _describer(run, store))
+        return run.finish(scenes_outcome(rows, photos, network, store, min_size), colmap=colmap)
+
+
+def _resume(
+    run: Run, store: SavedNetwork, settings: Settings, photos: list[int], given: Embeddings | None
+) -> Network:
+    """Load the network, or start one if an option changed or the vocabulary is due for a refit.
+
+    It is due once half of the photos are newer than it, so refits at most double the work.
+    """
+    basis = [METHOD_VERSION, run.seed, given and given.width]
+    if store.settings() == settings and run.state.setting("basis") == basis:
+        newest = run.state.setting("newest fitted")
+        if given or 2 * sum(photo > newest for photo in photos) < len(photos):
+            return store.load()
+    if photos and not given:
+        vocabulary = fit_vocabulary(Records(run.state, photos), run.seed)
+        run.state.set_arrays("vocabulary", vocabulary._asdict())
+    run.state.set_setting("basis", basis)
+    run.state.set_setting("newest fitted", max(photos, default=0))
+    return store.start(settings)
+
+
+def _describer(run: Run, store: SavedNetwork) -> Callable[[int], NDArray[Any]]:
+    arrays: Any = run.state.arrays("vocabulary")
+    vocabulary = Vocabulary(**arrays)
+    return lambda photo: vocabulary.describe(store.view(photo).descriptors)
+
+
+def _enter(
+    run: Run,
+    store: SavedNetwork,
+    network: Network,
+    photos: list[int],
+    describe: Callable[[int], NDArray[Any]],
+) -> None:
+    """Enter photos, saving after each batch, so that a resumed run makes the same batches."""
+    run.progress("Matching", 0, len(photos))
+    for start, stop in spans(len(photos), network.settings.batch_size):
+        batch = photos[start:stop]
+        network.enter(batch, np.stack(map_threads(describe, batch, run.threads)), run.threads)
+        store.save(network)
+        run.progress("Matching", stop, len(photos))
