@@ -55,7 +55,8 @@ class Contents:
         self.outcome = outcome
         groups = outcome.groups()
         self.ties = _find_ties(outcome, [members[0] for members in groups.values()])
-        parts = [*groups.items(), *_leftovers(outcome.rows).items()]
+        parts: list[tuple[int | str, list[int]]] = [*groups.items()]
+        parts += _leftovers(outcome.rows).items()
         quota = _quota([len(members) for _, members in parts])
         self.items: list[int] = []
         self.sections: list[Section] = []

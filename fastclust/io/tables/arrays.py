@@ -64,7 +64,7 @@ def _as_vectors(array: NDArray[Any]) -> NDArray[np.floating]:
     if array.ndim not in (1, 2) or not array.size:
         raise TableError(f"expected one vector a row; the array has shape {array.shape}")
     dtype = np.float32 if np.can_cast(array.dtype, np.float32) else np.float64
-    vectors = array.reshape(len(array), -1).astype(dtype, copy=False)
+    vectors: NDArray[np.floating] = array.reshape(len(array), -1).astype(dtype, copy=False)
     if not np.isfinite([vectors.min(), vectors.max()]).all():
         row, column = np.unravel_index(np.isfinite(vectors).argmin(), vectors.shape)
         raise TableError(

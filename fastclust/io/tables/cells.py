@@ -21,16 +21,12 @@ _CHUNK_CHARACTERS = 1 << 18
 _DECLARATION = re.compile(r'"?sep=([\t;|, ])"?[\t;,]*[\r\n]')  # Excel's way to name the delimiter.
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
+Line = tuple[int, str]
+"""The number, counted from 1, of the line on which a row starts, and the row's text."""
+
 
 class TableError(ValueError):
     """What is wrong with a table. `reading` puts the file's name in front."""
-
-
-class Line(NamedTuple):
-    """One row's text, with the number of the line on which it starts, counted from 1."""
-
-    number: int
-    text: str
 
 
 class Cells(NamedTuple):
@@ -51,20 +47,11 @@ class Sheet(NamedTuple):
     delimiter: str
 
     def lines(self) -> Iterator[Line]:
-        """Yield each row's text, which spans lines where a quoted cell holds a line break."""
-        source = _physical_lines(self.text)
-        number = 1
+        """Return each row's text, which spans lines where a quoted cell holds a line break."""
+        source: Iterator[Line] = enumerate(itertools.chain.from_iterable(_chunks(self.text)), 1)
         if _DECLARATION.match(self.text):
             next(source)
-            number += 1
-        for text in source:
-            if '"' in text and text.count('"') % 2:
-                parts = self._whole_row(number, itertools.chain([text], source))
-                yield Line(number, "".join(parts))
-                number += len(parts)
-            else:
-                yield Line(number, text)
-                number += 1
+        return self._join_quoted(source) if '"' in self.text else source
 
     def rows(self, lines: Iterable[Line] | None = None) -> Iterator[Cells]:
         """Yield the cells of the rows that are not blank, among `lines` or in the whole table."""
@@ -88,18 +75,23 @@ class Sheet(NamedTuple):
                 break
         return rows
 
-    def _whole_row(self, number: int, source: Iterator[str]) -> list[str]:
-        """Take from `source` as many lines as the csv module needs for one row."""
-        parts: list[str] = []
+    def _join_quoted(self, source: Iterator[Line]) -> Iterator[Line]:
+        for number, text in source:
+            yield number, self._whole_row(number, text, source) if text.count('"') % 2 else text
+
+    def _whole_row(self, number: int, start: str, source: Iterator[Line]) -> str:
+        """Add to `start` as many lines as the csv module needs for one row."""
+        parts = [start]
 
         def taken() -> Iterator[str]:
-            for text in source:
+            yield start
+            for _, text in source:
                 parts.append(text)
                 yield text
             raise TableError(f"row {number} opens a quotation mark that is never closed")
 
         self._split(number, taken())
-        return parts
+        return "".join(parts)
 
     def _split(self, number: int, texts: Iterable[str], padded: bool = True) -> list[str]:
         try:
@@ -124,7 +116,7 @@ def open_sheet(data: bytes, merit: Callable[[list[Cells]], float], delimiters: s
     """Decode a table, and choose the delimiter under which its first rows have most `merit`."""
     if data.startswith(_WORKBOOKS):
         raise TableError("this is a workbook or an archive: save the table as CSV")
-    text = decode(data) if data.strip() else ""
+    text = decode(data) if data and not data.isspace() else ""
     if declared := _DECLARATION.match(text):
         return Sheet(text, declared[1])
     merits = dict.fromkeys(delimiters, -1.0)
@@ -142,10 +134,13 @@ def body(rows: list[Cells]) -> list[Cells]:
     return rows[len(rows) // 2 :]
 
 
-def _physical_lines(text: str) -> Iterator[str]:
-    # StringIO knows all three line endings but holds four bytes a character, hence the chunks.
+def _chunks(text: str) -> Iterator[list[str]]:
+    """Yield the lines of a text some at a time, with their endings."""
     start = 0
     while start < len(text):
         stop = text.find("\n", start + _CHUNK_CHARACTERS) + 1 or len(text)
-        yield from io.StringIO(text[start:stop], newline="")
+        chunk = text[start:stop]
+        # splitlines is the quicker, but it also breaks at these.
+        is_plain = not any(each in chunk for each in "\v\f\x1c\x1d\x1e\x85\u2028\u2029")
+        yield chunk.splitlines(keepends=True) if is_plain else list(io.StringIO(chunk, newline=""))
         start = stop

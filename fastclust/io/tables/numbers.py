@@ -7,13 +7,18 @@ from typing import NamedTuple
 from fastclust.io.tables.cells import TableError
 
 MARKS = {".": "decimal points", ",": "decimal commas"}
-SWAP_MARKS = str.maketrans(".,", ",.")
 
-_SIGNS_AND_SPACES = str.maketrans("−–\u00a0\u202f\u2009’", "--   '")
+_SWAPPED_MARKS = bytes.maketrans(b".,", b",.")
+_SIGNS_AND_SPACES = str.maketrans("−–－．\u00a0\u202f\u2009’", "---.   '")
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, '])(?:\d{2,3}\1)*\d{3}(?:\.\d*)?")
 _MISSING = re.compile(r"(?i)[+-]?(?:nan|inf|infinity)|<?n/?a>?|null|none|#[a-z/0]+[!?]|#n/a|[-?.]")
 _INTEGER = re.compile(r"[+-]?\d+")
+
+
+def swap_marks(text: str) -> str:
+    """Exchange points and commas."""
+    return text.encode().translate(_SWAPPED_MARKS).decode()  # Many times quicker than on str.
 
 
 class Notation(NamedTuple):
@@ -32,7 +37,7 @@ class Notation(NamedTuple):
         if not cell.isascii():
             cell = cell.translate(_SIGNS_AND_SPACES)
         if self.decimal == ",":
-            cell = cell.translate(SWAP_MARKS)
+            cell = swap_marks(cell)
         if _PLAIN.fullmatch(cell):
             return float(cell)
         groups = _GROUPED.fullmatch(cell)

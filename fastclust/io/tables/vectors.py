@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+import re
 import warnings
 from pathlib import Path
 from typing import NamedTuple
@@ -25,15 +26,16 @@ from fastclust.io.tables.cells import (
 from fastclust.io.tables.layout import Layout, find_layout, name_column
 from fastclust.io.tables.numbers import (
     MARKS,
-    SWAP_MARKS,
     Notation,
     any_number,
     find_notation,
     is_value,
+    swap_marks,
 )
 
 BLOCK_CELLS = 1 << 16  # Cells parsed at a time.
 
+_TOTALS = re.compile(r"(?i)(?:(?:grand )?totals?|sum|summe|gesamt|mean|average):?")
 _Block = tuple[list[str], NDArray[np.float64]]
 
 
@@ -113,10 +115,11 @@ class _Table:
         cells = [row.at(column) for row in self.layout.data for column in self.layout.values]
         self.notation = Notation(decimal) if decimal else find_notation(cells, self.sheet.delimiter)
         self._known = {*self.layout.values, *self.layout.left_out, self.layout.id_column}
+        self._totals: list[str] = []
 
     def read(self) -> _Block:
         first = self.layout.data[0].number
-        lines = itertools.dropwhile(lambda line: line.number < first, self.sheet.lines())
+        lines = itertools.dropwhile(lambda line: line[0] < first, self.sheet.lines())
         size = max(BLOCK_CELLS // len(self.layout.values), 1)
         ids: list[str] = []
         blocks = []
@@ -124,7 +127,11 @@ class _Table:
             block_ids, values = self._read_quickly(block) or self._read_by_cell(block)
             ids += block_ids
             blocks.append(values)
-        return ids, np.concatenate(blocks)
+        values = np.concatenate(blocks)
+        if ids and _ends_in_totals(ids, values):
+            self._totals = [f"the last row ({ids.pop()!r}), which sums up the others"]
+            values = values[:-1]
+        return ids, values
 
     def describe(self) -> str:
         layout = self.layout
@@ -137,17 +144,18 @@ class _Table:
             parts.append(f"ids in {name_column(layout.header, layout.id_column)}")
         left_out = [f"row {row.number} ({_quote_title(row)})" for row in layout.titles]
         left_out += [name_column(layout.header, column) for column in layout.left_out]
+        left_out += self._totals
         how = f"with {', '.join(filter(None, parts))}"
         return f"{how}; left out {', '.join(left_out)}" if left_out else how
 
     def _read_quickly(self, block: list[Line]) -> _Block | None:
         """Read a block with NumPy's parser, or return None if anything in it is unusual."""
         layout, delimiter = self.layout, self.sheet.delimiter
-        texts = [line.text for line in block]
+        texts = [text for _, text in block]
         swapped = self.notation.decimal == ","
         if swapped:  # NumPy knows only decimal points. The ids are swapped back below.
-            texts = [text.translate(SWAP_MARKS) for text in texts]
-            delimiter = delimiter.translate(SWAP_MARKS)
+            texts = list(map(swap_marks, texts))
+            delimiter = swap_marks(delimiter)
 
         # One field for each run of value columns, and one of text for every other column.
         width = max(len(layout.data[0].cells), layout.values[-1] + 1, (layout.id_column or 0) + 1)
@@ -177,7 +185,7 @@ class _Table:
             or not all(name.strip() and not name.startswith(' "') for name in ids)
         ):
             return None
-        return [name.translate(SWAP_MARKS) for name in ids] if swapped else ids, values
+        return list(map(swap_marks, ids)) if swapped else ids, values
 
     def _read_by_cell(self, block: list[Line]) -> _Block:
         layout = self.layout
@@ -227,6 +235,14 @@ def _may_be_one_column(rows: list[Cells]) -> bool:
     """Tell whether rows cut at commas may be single numbers with decimal commas."""
     joined = [",".join(row.cells) for row in body(rows)]
     return all(Notation(",", grouped=False).parse(text) is not None for text in joined)
+
+
+def _ends_in_totals(ids: list[str], values: NDArray[np.float64]) -> bool:
+    """Tell whether the last row is named like a spreadsheet's sums or means, and holds them."""
+    if len(ids) < 3 or not _TOTALS.fullmatch(ids[-1].strip()):
+        return False
+    summaries = (values[:-1].sum(axis=0), values[:-1].mean(axis=0))
+    return any(np.allclose(values[-1], summary, rtol=0.01, atol=0.005) for summary in summaries)
 
 
 def _quote_title(row: Cells) -> str:

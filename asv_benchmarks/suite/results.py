@@ -1,0 +1,92 @@
+"""Reading tables and writing results."""
+
+import io
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from fastclust.io.outcome import Link, Outcome, Row
+from fastclust.io.report import write_report
+from fastclust.io.results import write_clusters
+from fastclust.io.tables import read_vectors
+
+SCENE_SIZE = 10
+LINKS_A_PHOTO = 3
+
+
+def write_table(path: Path, rows: int) -> Path:
+    """Write a table of 32 columns, whose first thousand rows repeat."""
+    text = io.StringIO()
+    np.savetxt(text, np.random.default_rng(0).normal(size=(1000, 32)), "%.6f", ",")
+    path.write_text(text.getvalue() * (rows // 1000))
+    return path
+
+
+def photo_outcome(count: int) -> Outcome:
+    """Make up scenes of ten linked photos, with thumbnails as large as real ones."""
+    rng = np.random.default_rng(0)
+    jpeg = io.BytesIO()
+    coarse = Image.fromarray(rng.integers(256, size=(20, 27, 3), dtype=np.uint8))
+    coarse.resize((160, 120)).save(jpeg, "JPEG", quality=50)
+    rows = [
+        Row(f"/photos/{i // 500}/IMG_{i:06}.jpg", i // SCENE_SIZE, "ok", "", None, 0.9, 0, i)
+        for i in range(count)
+    ]
+    points = rng.random((32, 4)).astype(np.float16)
+    links = [
+        Link(i - back, i, 10 + i % 90, points)
+        for i in range(count)
+        for back in range(1, min(i % SCENE_SIZE, LINKS_A_PHOTO) + 1)
+    ]
+    return Outcome("scenes", rows, links=links, preview=lambda record: jpeg.getvalue())
+
+
+def vector_outcome(count: int) -> Outcome:
+    """Make up twenty groups of vectors."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(20, size=count)
+    places = rng.normal(0, 8, (20, 2))[labels] + rng.normal(size=(count, 2))
+    ranked = enumerate(zip(labels.tolist(), rng.random(count).tolist(), strict=True))
+    rows = [Row(str(i), label, "ok", "", None, rank, rank) for i, (label, rank) in ranked]
+    return Outcome("vectors", rows, vectors=places)
+
+
+class Writing:
+    params = (["photos", "vectors"], [1_000, 20_000])
+    param_names = ["kind", "rows"]
+
+    def setup(self, kind: str, rows: int) -> None:
+        self.outcome = (photo_outcome if kind == "photos" else vector_outcome)(rows)
+        self.folder = tempfile.TemporaryDirectory()
+
+    def teardown(self, kind: str, rows: int) -> None:
+        self.folder.cleanup()
+
+    def time_clusters(self, kind: str, rows: int) -> None:
+        write_clusters(self.outcome, self.folder.name)
+
+    def time_report(self, kind: str, rows: int) -> None:
+        write_report(self.outcome, self.folder.name)
+
+    def peakmem_report(self, kind: str, rows: int) -> None:
+        write_report(self.outcome, self.folder.name)
+
+
+class Reading:
+    params = [1_000, 100_000]
+    param_names = ["rows"]
+
+    def setup(self, rows: int) -> None:
+        self.folder = tempfile.TemporaryDirectory()
+        self.path = write_table(Path(self.folder.name) / "table.csv", rows)
+
+    def teardown(self, rows: int) -> None:
+        self.folder.cleanup()
+
+    def time_vectors(self, rows: int) -> None:
+        read_vectors(self.path)
+
+    def peakmem_vectors(self, rows: int) -> None:
+        read_vectors(self.path)
