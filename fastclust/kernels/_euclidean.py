@@ -35,13 +35,15 @@ MAX_BYTE_COLUMNS = INT32_MAX // 255**2  # Up to here, a squared distance of byte
 FEW = 5  # With fewer rows or queries than this, encoding costs more than it saves.
 SAMPLE_ROWS = 9  # Of the table, and as many of the queries, to place the grid.
 PIECE_QUERIES = 1024
+THREAD_QUERIES = 128  # With as many each, threads share out the queries rather than the rows.
 PIECE_NEIGHBORS = 2**19
 
 # Work is counted in products: one a column and PAIR_WORK more, for each pair.
 PAIR_WORK = 32
+FLOAT_WORK = 4  # The factor that allows for floats whose codes rule out little.
 SCREEN_WORK = 2**19  # The least that pays for setting up the codes.
-THREAD_WORK = 2**24  # The least that pays for a thread.
-PIECE_WORK = 2**33  # The most between two chances for Ctrl-C.
+THREAD_WORK = 2**25  # The least that pays for a thread.
+PIECE_WORK = 2**35  # The most between two chances for Ctrl-C.
 
 
 def nearest_rows(
@@ -64,6 +66,7 @@ def nearest_rows(
         queries, search = _readable(queries), partial(_screen, None)
     else:
         queries = _readable(queries, _float_type(queries.dtype))
+        work *= FLOAT_WORK
         search = partial(_screen, _place_grid(rows, queries))
 
     if work < THREAD_WORK:
@@ -142,7 +145,7 @@ def _in_pieces(
     """Cut the queries and the rows, the rows as little as possible: each cut restarts the heaps."""
     threads = min(threads, work // THREAD_WORK)
     size = min(PIECE_QUERIES, PIECE_NEIGHBORS // n + 1)
-    if len(queries) >= len(rows):
+    if len(queries) >= min(len(rows), THREAD_QUERIES * threads):
         size = min(size, -(-len(queries) // threads))
     by_query = spans(len(queries), -(-size // LANES) * LANES)
     cuts = -(-work // (PIECE_WORK * len(by_query)))
