@@ -10,7 +10,7 @@ LAUNCHER = """
 import os, sys, time
 start = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
-print("", time.perf_counter() - start, usage.ru_maxrss, end="")
+print("", time.perf_counter() - start, usage.ru_maxrss, usage.ru_utime + usage.ru_stime, end="")
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
@@ -22,14 +22,15 @@ class Usage(NamedTuple):
     seconds: float
     peak_bytes: int
     output: str
+    cpu_seconds: float
 
 
 def run_program(*arguments: object) -> Usage:
     """Run a command line, which must succeed."""
     command = [sys.executable, "-ISc", LAUNCHER, *map(str, arguments)]
     printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    output, seconds, peak = printed.rsplit(" ", 2)
-    return Usage(float(seconds), int(peak) * MAXRSS_UNIT, output)
+    output, seconds, peak, cpu_seconds = printed.rsplit(" ", 3)
+    return Usage(float(seconds), int(peak) * MAXRSS_UNIT, output, float(cpu_seconds))
 
 
 def run_python(code: str, *arguments: object) -> Usage:
