@@ -71,3 +71,24 @@ def texture_map(image, offsets, levels, window, names):
         square = image[top : row + reach + 1, left : column + reach + 1]
         out[row, column] = haralick(square, offsets, levels, names).mean(axis=0)
     return out
+
+
+def pattern_shares(gray, margin):
+    """Shares of the uniform ternary patterns, and of the completed ones, pixel by pixel."""
+    ring = [(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)]
+    inner = [(r, c) for r in range(1, gray.shape[0] - 1) for c in range(1, gray.shape[1] - 1)]
+    rises = np.array(
+        [[int(gray[r + y, c + x]) - int(gray[r, c]) for y, x in ring] for r, c in inner]
+    )
+
+    def arc(bits):
+        return sum(bits) if sum(bits[k] != bits[k - 1] for k in range(8)) <= 2 else 9
+
+    every = [[code >> k & 1 for k in range(8)] for code in range(256)]
+    uniform = [bits for bits in every if arc(bits) < 9]
+    ternary, completed = np.zeros(118), np.zeros((10, 10))
+    for rise in rises:
+        for side, bits in enumerate([(rise > margin).tolist(), (rise < -margin).tolist()]):
+            ternary[58 * side + uniform.index(bits) if bits in uniform else 116 + side] += 1
+        completed[arc((rise > 0).tolist()), arc((abs(rise) > abs(rises).mean()).tolist())] += 1
+    return ternary / len(inner), completed.ravel() / len(inner)

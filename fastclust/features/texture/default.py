@@ -14,20 +14,21 @@ from fastclust.features.descriptor import Arrays, Descriptor
 from fastclust.features.texture import structure
 from fastclust.features.texture.color import chroma, color_histogram
 
+OCTAVES = 3  # Sizes of the image, each half the last, whose patterns are pooled.
+
 # Each block is divided by about the distance of an image from the mean of a varied collection.
 # Fixed weights keep a block quiet where it says nothing, as color does among gray images.
-COLOR_SPREAD = 0.65
+COLOR_SPREAD = 0.75
 TERNARY_SPREAD = 0.35
 COMPLETED_SPREAD = 0.3
-SHAPE_SPREAD = 0.17
-COVARIANCE_SPREAD = 4.0
+COVARIANCE_SPREAD = 3.0
 
 # These bring the other planes of the covariance to the size of the derivatives.
 GRAY_GAIN = 1 / 8
 CHROMA_GAIN = 16
 PLACE_GAIN = 8
 
-ZOOM_DAMPING = 30  # A direction in which zooming has variance v shrinks by sqrt(1 + this * v).
+ZOOM_DAMPING = 15  # A direction in which zooming has variance v shrinks by sqrt(1 + this * v).
 
 
 def describe(image: NDArray[np.uint8]) -> Arrays:
@@ -37,9 +38,10 @@ def describe(image: NDArray[np.uint8]) -> Arrays:
     gray: NDArray[Any] = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     smooth: NDArray[Any] = cv2.pyrDown(gray.astype(np.float32))
     colors = chroma(cv2.pyrDown(image))
-    near = _texture(gray, smooth, colors)
+    ternary, completed = structure.pattern_shares(gray, OCTAVES + 1)
+    near = _texture(ternary[:-1], completed[:-1], smooth, colors)
     far = _texture(
-        structure.halve(gray), cv2.pyrDown(smooth), np.stack([cv2.pyrDown(c) for c in colors])
+        ternary[1:], completed[1:], cv2.pyrDown(smooth), np.stack([cv2.pyrDown(c) for c in colors])
     )
     shares = color_histogram(colors, smooth)
     color = np.sqrt(np.append(shares, shares.sum(axis=0))) / COLOR_SPREAD
@@ -64,25 +66,30 @@ def _stack(records: Sequence[Arrays], name: str) -> NDArray[np.float32]:
 
 
 def _texture(
-    gray: NDArray[np.uint8], smooth: NDArray[np.float32], colors: NDArray[np.float32]
+    ternary: NDArray[np.float64],
+    completed: NDArray[np.float64],
+    smooth: NDArray[np.float32],
+    colors: NDArray[np.float32],
 ) -> NDArray[np.float64]:
-    """Measure texture. `smooth` and `colors` have half the size of `gray`."""
-    ternary, completed = structure.pattern_shares(gray)
-    responses, shapes = structure.derivatives(smooth)
-    down, across = (np.linspace(-PLACE_GAIN, PLACE_GAIN, n, dtype=np.float32) for n in smooth.shape)
-    radius = np.sqrt(np.add.outer(down**2, across**2))
-    height = np.broadcast_to(down[:, np.newaxis], smooth.shape)
-    planes = np.concatenate(
-        [[GRAY_GAIN * smooth, height, radius], CHROMA_GAIN * colors, *responses[:-1]]
+    """Join the patterns of all octaves with the covariance of place, color and derivatives."""
+    down, across = (
+        np.arange(1 - n, n, 2, dtype=np.float32) * (PLACE_GAIN / n) for n in smooth.shape
     )
+    planes = np.empty((5 + structure.DERIVATIVES, *smooth.shape), np.float32)
+    planes[0] = down[:, np.newaxis]
+    planes[1] = np.sqrt(np.add.outer(down**2, across**2))
+    planes[2] = GRAY_GAIN * smooth
+    planes[3:5] = CHROMA_GAIN * colors
+    structure.write_derivatives(smooth, planes[5:])
     return np.concatenate(
         [
-            np.sqrt(ternary) / TERNARY_SPREAD,
-            np.sqrt(completed) / COMPLETED_SPREAD,
-            np.sqrt(structure.shape_shares(shapes)) / SHAPE_SPREAD,
+            np.sqrt(ternary.mean(axis=0)) / TERNARY_SPREAD,
+            np.sqrt(completed.mean(axis=0)) / COMPLETED_SPREAD,
             structure.log_covariance(planes) / COVARIANCE_SPREAD,
         ]
     )
 
 
-DEFAULT = Descriptor("color-texture-1", describe, fit, profile, dimensions=32, whitening=0.5)
+DEFAULT = Descriptor(
+    "color-texture-1", describe, fit, profile, dimensions=48, whitening=0.75, denoise=True
+)

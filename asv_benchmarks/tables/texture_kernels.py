@@ -1,0 +1,186 @@
+"""The co-occurrence kernels against scikit-image and mahotas."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+from mahotas.features import texture as mahotas
+from numpy.typing import NDArray
+from PIL import Image
+from skimage.feature import graycomatrix, graycoprops
+
+from asv_benchmarks.racing import Cells, best_time, duration, race
+from asv_benchmarks.suite import real_data
+from asv_benchmarks.suite.pictures import NEIGHBORS, clouds, tiles
+from fastclust.kernels import glcm, haralick, quantize, texture_map
+
+Gray = NDArray[Any]
+
+ANGLES = np.arange(4) * np.pi / 4  # The same four offsets, for scikit-image.
+VOLUME_NEIGHBORS = [step for step in product((-1, 0, 1), repeat=3) if step > (0, 0, 0)]
+PROPERTIES = ["contrast", "dissimilarity", "homogeneity", "energy", "correlation"]
+WINDOW = 15
+SAMPLED_WINDOWS = 512  # The peer would take minutes over all, so its time is scaled up from these.
+
+
+def photo() -> Gray:
+    """Return 2048 × 2048 pixels of a camera's photo."""
+    with Image.open(real_data.folder("camera") / "sceaux_7103.jpg") as image:
+        return np.array(image.convert("L").crop((0, 0, 2048, 2048)))
+
+
+def skimage_counts(image: Gray, levels: int) -> Gray:
+    """Count with scikit-image, in our layout."""
+    return graycomatrix(image, [1], ANGLES, levels)[:, :, 0].transpose(2, 0, 1)
+
+
+def mahotas_counts(image: Gray, levels: int) -> Gray:
+    """Count with mahotas."""
+    counts = np.zeros((4, levels, levels), np.int32)
+    for direction, matrix in enumerate(counts):
+        mahotas.cooccurence(image, direction, matrix, symmetric=False)
+    return counts
+
+
+def skimage_properties(image: Gray, levels: int, names: list[str]) -> Gray:
+    """Measure with scikit-image, in our layout."""
+    counts = graycomatrix(image, [1], ANGLES, levels, symmetric=True)
+    return np.concatenate([graycoprops(counts, name) for name in names]).T
+
+
+def same_features(ours: Gray, theirs: Gray) -> bool:
+    """Compare the features that Haralick lists first, which every peer defines alike."""
+    return np.allclose(ours[..., :5], theirs[..., :5])
+
+
+def race_glcm(case: str, image: Gray, levels: int, target: float = 1) -> Cells:
+    """Race the counts of four offsets."""
+    return race(
+        f"`glcm`, {case}, {levels} levels",
+        partial(glcm, image, NEIGHBORS, levels, n_jobs=1),
+        {
+            "scikit-image": partial(skimage_counts, image, levels),
+            "mahotas": partial(mahotas_counts, image, levels),
+        },
+        target=target,
+        agree=np.array_equal,
+    )
+
+
+def race_haralick(case: str, image: Gray, target: float = 1) -> Cells:
+    """Race our 13 features against those of mahotas, and the five of them in scikit-image."""
+    shared = ["ASM", "contrast", "correlation", "variance", "homogeneity"]
+    return race(
+        f"`haralick`, {case}, 32 levels",
+        partial(haralick, image, NEIGHBORS, 32, n_jobs=1),
+        {
+            "scikit-image, 5 features": partial(skimage_properties, image, 32, shared),
+            "mahotas": partial(mahotas.haralick, image),
+        },
+        target=target,
+        agree=same_features,
+    )
+
+
+def race_map(image: Gray, names: list[str]) -> Cells:
+    """Race a whole map against scikit-image on a sample of its windows."""
+    corners = np.random.default_rng(0).integers(0, len(image) - WINDOW, (SAMPLED_WINDOWS, 2))
+    squares = [image[top : top + WINDOW, left : left + WINDOW].copy() for top, left in corners]
+    our_time, ours = best_time(
+        partial(texture_map, image, NEIGHBORS, 32, window=WINDOW, features=names, n_jobs=1)
+    )
+    their_time, theirs = best_time(lambda: [skimage_properties(s, 32, names) for s in squares])
+    np.testing.assert_allclose(ours[*(corners + WINDOW // 2).T], np.mean(theirs, 1), atol=1e-9)
+    their_time *= image.size / SAMPLED_WINDOWS
+    return {
+        "Case": f"`texture_map`, 512², window {WINDOW}, {', '.join(names)}",
+        "fastclust": duration(our_time),
+        "Fastest peer": f"{duration(their_time)} (scikit-image, from {SAMPLED_WINDOWS} windows)",
+        "Ratio": f"{their_time / our_time:,.1f}×",
+        "Target": "500×",
+    }
+
+
+def race_threads(case: str, kernel: Callable[..., Any]) -> Cells:
+    """Race two threads against one."""
+    one = {"fastclust, one thread": partial(kernel, n_jobs=1)}
+    return race(
+        f"{case}, two threads", partial(kernel, n_jobs=2), one, target=1.7, agree=np.array_equal
+    )
+
+
+def headline_rows(image: Gray) -> Iterator[Cells]:
+    """Yield the cases that the kernels are tuned for."""
+    for levels, target in ((256, 3), (32, 4), (8, 8)):
+        yield race_glcm(
+            "2048² photo", image // (256 // levels) if levels < 256 else image, levels, target
+        )
+    gray = image // 8
+    yield race_haralick("128²", gray[960:1088, 960:1088].copy(), 10)
+    yield race_haralick("2048²", gray, 5)
+    for names in (PROPERTIES, ["contrast"], ["entropy"]):
+        yield race_map(gray[768:1280, 768:1280].copy(), names)
+
+
+def awkward_rows(image: Gray) -> Iterator[Cells]:
+    """Yield the cases that the kernels are not tuned for."""
+    gray = image // 8
+    yield race_glcm("8²", gray[:8, :8].copy(), 32)
+    yield race_glcm("8²", image[:8, :8].copy(), 256)
+    yield race_haralick("8²", gray[960:968, 960:968].copy())
+    yield race_glcm("flat 2048²", np.full_like(image, 9), 256)
+    noise = np.random.default_rng(0).integers(0, 256, image.shape, np.uint8)
+    yield race_glcm("uniform noise 2048²", noise, 256)
+    yield race_glcm("uniform noise 2048²", noise // 8, 32)
+    yield race_glcm("strided view 1024²", gray[::2, ::2], 32)
+    yield race_glcm("two columns", gray.reshape(-1, 2), 32)
+
+    disk = np.hypot(*np.ogrid[-1024:1024, -1024:1024]) < 900
+    yield race(
+        "`glcm`, 2048² with a mask, 32 levels",
+        partial(glcm, gray, NEIGHBORS, 32, mask=disk, n_jobs=1),
+        {"scikit-image": lambda: skimage_counts(np.where(disk, gray, 32), 33)[:, :32, :32]},
+        agree=np.array_equal,
+    )
+    volume = clouds(128, 32, axes=3)
+    yield race(
+        "`haralick`, 128³, 13 offsets",
+        partial(haralick, volume, VOLUME_NEIGHBORS, 32, n_jobs=1),
+        {"mahotas": partial(mahotas.haralick, volume)},
+        agree=lambda ours, theirs: same_features(np.sort(ours, 0), np.sort(theirs, 0)),
+    )
+    squares = gray[:512, :512].reshape(16, 32, 16, 32).swapaxes(1, 2).reshape(-1, 32, 32)
+    yield race(
+        "`haralick`, 256 regions of 32²",
+        partial(haralick, gray[:512, :512], NEIGHBORS, 32, labels=tiles(512, 32), n_jobs=1),
+        {"mahotas": lambda: np.array([mahotas.haralick(square) for square in squares])},
+        agree=same_features,
+    )
+    deep = image.astype(np.uint16) * 257
+    yield race(
+        "`quantize`, 2048² of 16 bits",
+        partial(quantize, deep, 32, range=(0, 1 << 16), n_jobs=1),
+        {"NumPy": lambda: (deep * (32 / (1 << 16))).clip(0, 31).astype(np.uint8)},
+        agree=np.array_equal,
+    )
+
+
+def thread_rows(image: Gray) -> Iterator[Cells]:
+    """Yield the gain from a second thread."""
+    large = np.tile(image, (2, 2))
+    yield race_threads("`glcm`, 4096², 256 levels", partial(glcm, large, NEIGHBORS, 256))
+    yield race_threads("`haralick`, 4096², 32 levels", partial(haralick, large // 8, NEIGHBORS, 32))
+    gray = image[768:1280, 768:1280] // 8
+    yield race_threads(
+        "`texture_map`, 512², 13 features", partial(texture_map, gray, NEIGHBORS, 32, window=WINDOW)
+    )
+
+
+def rows() -> Iterator[Cells]:
+    """Yield the rows of the table."""
+    image = photo()
+    yield from headline_rows(image)
+    yield from awkward_rows(image)
+    yield from thread_rows(image)
