@@ -1,6 +1,7 @@
 """Tell a file's format from its first bytes, whatever its name says."""
 
 import re
+from collections.abc import Callable
 from typing import Literal
 
 from fastclust.errors import UnreadableError
@@ -39,18 +40,21 @@ REFUSED = {
 PDF = re.compile(rb"[^\w]{0,64}%PDF-\d")
 
 
-def _first_match(signatures: dict[str, bytes], head: bytes) -> str | None:
-    return next((name for name, mark in signatures.items() if re.match(mark, head, re.S)), None)
+def _matcher(signatures: dict[str, bytes]) -> Callable[[bytes], str | None]:
+    names = {f"n{at}": name for at, name in enumerate(signatures)}
+    choices = (b"(?P<%s>%s)" % (group.encode(), signatures[name]) for group, name in names.items())
+    pattern = re.compile(b"|".join(choices), re.DOTALL)
+    return lambda head: names[found.lastgroup or ""] if (found := pattern.match(head)) else None
 
 
-def picture_format(head: bytes) -> str | None:
-    """Return the name of the picture format that begins with `head`, if there is one."""
-    return _first_match(PICTURES, head)
+picture_format = _matcher(PICTURES)
+"""Returns the name of the picture format that begins with the given bytes, if there is one."""
+_refusal = _matcher(REFUSED)
 
 
 def kind_of(head: bytes) -> Kind:
     """Say how to read a file that begins with `head`. What has no signature is tried as text."""
-    picture, refusal = picture_format(head), _first_match(REFUSED, head)
+    picture, refusal = picture_format(head), _refusal(head)
     if picture and refusal != CAMERA_RAW:  # HEIC looks like video, and some RAW like TIFF.
         return "picture"
     if refusal:

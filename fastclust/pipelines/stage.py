@@ -3,17 +3,20 @@
 import json
 import os
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import ExitStack
 from functools import partial
 from typing import Any, TypeAlias
 
 from fastclust.errors import FastclustError
+from fastclust.io.formats import Kind
 from fastclust.io.outcome import Row
-from fastclust.io.state import State
+from fastclust.io.state import Record, State
 from fastclust.pipelines import tasks
 from fastclust.pipelines.tasks import WHOLE, Failure, File, Reader
-from fastclust.pipelines.workers import map_tasks
+from fastclust.pipelines.workers import local_processes, map_tasks
 from fastclust.threads import spans
 
 Progress: TypeAlias = Callable[[str, int, int], None]
@@ -21,6 +24,11 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 
 FILES_PER_HASH_TASK = 32
 MOST_PAGES_PER_TASK = 16
+SMALL_FILE_BYTES = 2**16  # Threads that hash smaller files only fight over the GIL.
+# Decoding text holds the GIL and PDFium takes one call at a time, so threads cannot share this
+# much of the work on each input. Processes can, once there is enough to pay for starting them.
+SERIAL_SECONDS: dict[Kind | None, float] = {"text": 0.0002, "pdf": 0.01}
+PROCESS_START_SECONDS = 1.5
 # Some file systems keep times to two seconds, so a younger file may change and keep its stamp.
 SETTLING_NS = 2 * 10**9
 
@@ -52,7 +60,9 @@ class Stage:
         self.state.execute_many("DELETE FROM files WHERE path = ?", [(path,) for path in known])
 
         batches = [fresh[start:stop] for start, stop in spans(len(fresh), FILES_PER_HASH_TASK)]
-        for batch, answers in self._run("Reading", tasks.identify, batches, len(fresh)):
+        is_large = sum(file.stamp.size for file in fresh) > SMALL_FILE_BYTES * len(fresh)
+        hashed = map_tasks(tasks.identify, batches, self.threads if is_large else 1, self.executor)
+        for batch, answers in self._counting("Reading", batches, hashed, len(fresh)):
             for file, found in zip(batch, answers, strict=True):
                 failed = isinstance(found, Failure)
                 files[file.path] = (
@@ -88,8 +98,8 @@ class Stage:
         waiting = list(missing.values())
         batches = [_by_file(waiting[start:stop]) for start, stop in spans(len(waiting), size)]
         problems = {}
-        work = partial(tasks.describe, reader)
-        for batch, answers in self._run("Describing", work, batches, len(waiting)):
+        described = self._describing(reader, batches, Counter(file.kind for file, _ in waiting))
+        for batch, answers in self._counting("Describing", batches, described, len(waiting)):
             pages = [(file, page) for file, pages in batch for page in pages]
             with self.state.transaction():
                 for (file, page), found in zip(pages, answers, strict=True):
@@ -119,11 +129,22 @@ class Stage:
         """Drop from the state every record that this run had no row for."""
         self.state.keep_only(set(self._contents))
 
-    def _run(
-        self, step: str, function: Callable[[Any], list[Any]], batches: list[Any], total: int
+    def _describing(
+        self, reader: Reader, batches: list[Any], kinds: Counter[Kind | None]
+    ) -> Iterator[list[Record | Failure]]:
+        """Yield the answer to each batch, from threads or from processes as the input needs."""
+        serial = sum(SERIAL_SECONDS.get(kind, 0) * count for kind, count in kinds.items())
+        threads = 1 if kinds.keys() == {"text"} else self.threads
+        with ExitStack() as stack:
+            executor = self.executor
+            if not executor and self.threads > 1 and serial > PROCESS_START_SECONDS:
+                executor = stack.enter_context(local_processes(self.threads))
+            yield from map_tasks(partial(tasks.describe, reader), batches, threads, executor)
+
+    def _counting(
+        self, step: str, batches: list[Any], answers: Iterator[list[Any]], total: int
     ) -> Iterator[tuple[Any, list[Any]]]:
         done = 0
-        answers = map_tasks(function, batches, self.threads, self.executor)
         for batch, found in zip(batches, answers, strict=True):
             yield batch, found
             done += len(found)

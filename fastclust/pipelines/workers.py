@@ -15,6 +15,7 @@ TASKS_PER_THREAD = 4
 REMOTE_TASKS = 256  # Keeps a hundred remote cores busy, and bounds the answers held in memory.
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 120
+IDLE_SECONDS = 20
 
 
 def map_tasks(
@@ -41,6 +42,21 @@ def map_tasks(
         finally:
             for future in under_way:
                 future.cancel()
+
+
+@contextmanager
+def local_processes(count: int) -> Iterator[Executor]:
+    """Start processes for work that threads cannot share. They end by themselves if orphaned.
+
+    Unlike the standard library's, these neither fork nor run the user's script again.
+    """
+    import loky
+
+    with loky.ProcessPoolExecutor(count, timeout=IDLE_SECONDS) as executor:
+        try:
+            yield executor
+        except loky.BrokenProcessPool as error:
+            raise FastclustError("a worker process died; run the same command again") from error
 
 
 @contextmanager

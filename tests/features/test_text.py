@@ -1,5 +1,4 @@
 import unicodedata
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -9,8 +8,7 @@ from fastclust.features.embedding import embed
 from fastclust.features.projection import fit_projection
 from fastclust.features.text import LANGUAGE
 from fastclust.features.text.captions import caption_groups
-from fastclust.features.text.ngrams import hashed_runs
-from fastclust.features.text.words import describe_words, split_words, text_of
+from fastclust.features.text.words import describe_words, text_of, words_in
 from fastclust.gaic import cluster
 from fastclust.io.text import decode
 from tests.samples import prose
@@ -34,27 +32,15 @@ def test_a_text_has_one_record_however_it_is_saved(text, legacy):
     }
 
 
-def test_marks_and_soft_hyphens_stay_inside_words():
-    assert split_words("हिन्दी Sil\u00adben " * 5)[:2] == ["हिन्दी", "Silben"]
+def test_marks_stay_inside_words_and_markup_goes():
+    text = "<p class='a'>हिन्दी&nbsp;Sil\u00adben</p> 2024 "
+    assert words_in(text * 5).split() == ["हिन्दी", "Silben"] * 5
 
 
 @pytest.mark.parametrize(("text", "reason"), [(" 12 \n", "no text"), ("Dear Sir", "7 letters")])
 def test_too_little_text_is_refused(text, reason):
     with pytest.raises(FeaturelessError, match=reason):
         describe_words(text)
-
-
-def test_runs_are_those_within_each_distinct_word():
-    words = ["ab", "abc", "ab", "c" * 40]
-    runs = Counter(
-        padded[start : start + length]
-        for padded in (f" {word} " for word in set(words))
-        for length in (1, 2, 3)
-        for start in range(len(padded) - length + 1)
-    )
-    del runs[" "]
-    hashed = Counter(hashed_runs(describe_words(" ".join(words))).tolist())
-    assert sorted(hashed.values()) == sorted(runs.values())
 
 
 def test_length_does_not_outweigh_language():

@@ -14,8 +14,8 @@ import pytest
 from fastclust import FastclustError, cluster_documents, cluster_scenes
 from fastclust.demo import write_collection
 from fastclust.io.results import read_clusters
-from fastclust.pipelines import workers
-from tests.samples import run, write_texts
+from fastclust.pipelines import stage, workers
+from tests.samples import prose, run, text_pdf, write_texts
 
 QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -88,6 +88,14 @@ def test_an_unreachable_scheduler_is_an_error(monkeypatch):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         with pytest.raises(FastclustError, match="cannot reach"), workers.dask_executor(address):
             pass
+
+
+def test_local_processes_give_what_one_thread_gives(tmp_path, monkeypatch):
+    texts = write_texts(tmp_path, [20, 10])
+    (texts / "book.pdf").write_bytes(text_pdf([prose(1, 99)]))
+    expected = cluster_documents(texts, 4, n_jobs=1).labels
+    monkeypatch.setattr(stage, "PROCESS_START_SECONDS", 0)
+    assert (cluster_documents(texts, 4, n_jobs=2).labels == expected).all()
 
 
 def test_tasks_in_flight_are_bounded():

@@ -8,7 +8,7 @@ import numpy as np
 from fastclust.features import letter_classes
 from fastclust.features.descriptor import Arrays, Descriptor
 from fastclust.features.letter_classes import ASCENDER, DESCENDER, SHORT
-from fastclust.features.text.words import split_words
+from fastclust.features.text.words import words_in
 
 TALL = "bdfhkltßđłðþбђћфβδζθλξ"
 DEEP = "gjpqyþQJдруфцщџђјДЦЩЏβγζημξρφχψς"
@@ -30,7 +30,7 @@ def letter_class(letter: str) -> int:
 
 
 def _describe(text: str) -> Arrays:
-    codes = np.fromiter(map(letter_class, "".join(split_words(text))), np.uint8)
+    codes = np.fromiter(map(letter_class, words_in(text).replace(" ", "")), np.uint8)
     return letter_classes.cooccurrence_record(codes)
 
 

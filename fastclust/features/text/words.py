@@ -8,8 +8,10 @@ import numpy as np
 
 from fastclust.errors import FeaturelessError
 from fastclust.features.descriptor import Arrays
+from fastclust.kernels.letters import keep_letters
 
 MOST_CHARACTERS = 12_000  # More adds nothing to the sense of a text's language.
+MOST_SEARCHED = 1_200_000  # For those characters, which may lie among figures and markup.
 PASSAGES = 12
 FEWEST_LETTERS = 40
 ADDRESSES_AND_TAGS = re.compile(r"://\S+|@[\w.]+|</?[a-z][^<>]{0,300}>|&\w{2,8};")
@@ -18,37 +20,22 @@ SCRIPT_NAMES = {"CJK": "Han", "HIRAGANA": "Japanese", "KATAKANA": "Japanese", "H
 KANA_SHARE = 0.1  # Japanese is mostly Han in some styles, but always has this much kana.
 
 
-class _Letters(dict[int, str | None]):
-    """For `str.translate`: keeps letters and their marks, and turns all else into spaces."""
-
-    def __missing__(self, code: int) -> str | None:
-        category = unicodedata.category(chr(code))
-        invisible = category == "Cf"  # Soft hyphens and joiners stand inside words.
-        self[code] = None if invisible else chr(code) if category[0] in "LM" else " "
-        return self[code]
-
-
-_LETTERS = _Letters()
-
-
-def spread_sample(text: str) -> str:
+def spread_sample(text: str, most: int) -> str:
     """Return a short text whole, and passages from all over a long one."""
-    if len(text) <= MOST_CHARACTERS:
+    if len(text) <= most:
         return text
-    length = MOST_CHARACTERS // PASSAGES
+    length = most // PASSAGES
     starts = np.linspace(0, len(text) - length, PASSAGES).astype(int)
-    return " ".join(text[start : start + length] for start in starts)
+    return " ".join(text[start : start + length].strip() for start in starts)
 
 
-def split_words(text: str) -> list[str]:
-    """Return the words of a sample of `text`, composed, without digits, addresses or markup.
-
-    >>> split_words("Café 2024: <b>l'été</b>")
-    ['Café', 'l', 'été']
-    """
-    text = spread_sample(" ".join(unicodedata.normalize("NFKC", text).split()))
-    words = ADDRESSES_AND_TAGS.sub(" ", text).translate(_LETTERS).split()
-    if (letters := sum(map(len, words))) < FEWEST_LETTERS:
+def words_in(text: str) -> str:
+    """Return the words of a sample of `text`, composed, without digits, addresses or markup."""
+    text = unicodedata.normalize("NFKC", spread_sample(text, MOST_SEARCHED))
+    if any(sign in text for sign in ("://", "@", "<", "&")):
+        text = ADDRESSES_AND_TAGS.sub(" ", text)
+    words = spread_sample(keep_letters(text), MOST_CHARACTERS)
+    if (letters := len(words) - words.count(" ")) < FEWEST_LETTERS:
         raise FeaturelessError(
             f"too little text: {letters} letters, of {FEWEST_LETTERS} needed"
             if words
@@ -59,7 +46,7 @@ def split_words(text: str) -> list[str]:
 
 def describe_words(text: str) -> Arrays:
     """Return the record of a text."""
-    return {"words": np.frombuffer(" ".join(split_words(text)).lower().encode(), np.uint8)}
+    return {"words": np.frombuffer(words_in(text).lower().encode(), np.uint8)}
 
 
 def text_of(record: Arrays) -> str:
