@@ -84,6 +84,7 @@ INLINE vint dot_shorts(vint a, vint b) {
 #define shift_double(before, a) ((vdouble)_mm512_alignr_epi64((vbits)(a), (vbits)(before), 7))
 #define widen_float(p) _mm512_cvtps_pd(_mm256_loadu_ps(p))
 #define sum_double _mm512_reduce_add_pd
+#define sum_int(a) _mm512_reduce_add_epi32((vbits)(a))
 #elif VECTOR_BYTES == 32
 #define shift_double(before, a) _mm256_shuffle_pd(_mm256_permute2f128_pd(before, a, 0x21), a, 5)
 #define widen_float(p) _mm256_cvtps_pd(_mm_loadu_ps(p))
@@ -96,6 +97,7 @@ INLINE double sum_double(vdouble a) { return a[0] + a[1]; }
 
 #if VECTOR_BYTES < 64
 #define add_dot_shorts(sum, a, b) ((sum) + dot_shorts(a, b))
+INLINE int32_t sum_int(vint a) { int32_t sum = 0; EACH_LANE(FLOAT_LANES) sum += a[i]; return sum; }
 #if defined(__x86_64__)
 #define less_int(a, b) X86(movemask_ps)((vfloat)((a) < (b)))
 #define at_least_double(a, b) X86(movemask_pd)((vdouble)((a) >= (b)))

@@ -30,6 +30,7 @@ cdef extern from "simd.h" nogil:
     vdouble widen_float(const float *source)  # Loads DOUBLE_LANES floats.
     vdouble shift_double(vdouble before, vdouble a)  # The last lane of before, then a's but one.
     vint max_int(vint a, vint b)
+    int32_t sum_int(vint a)
 
     # Comparisons give a bit a lane, the first lane in the lowest bit.
     unsigned less_int(vint a, vint b)

@@ -151,6 +151,43 @@ cdef class Codes:
     def __getitem__(self, chosen):
         return Codes(self.values[chosen], self.sources[chosen], self.rows, self.scale, self.error)
 
+    def means(self, const intp[::1] groups, intp count):
+        """Return the mean code of each group that has members. They stand for no row."""
+        cdef const int16_t[:, ::1] codes = self.values
+        cdef double[:, ::1] sums = np.zeros((count, codes.shape[1]))
+        cdef intp i, k
+        with nogil:
+            for i in range(self.count):
+                for k in range(codes.shape[1]):
+                    sums[groups[i], k] += codes[i, k]
+        sizes = np.bincount(groups, minlength=count)
+        means = (sums.base[sizes > 0] / sizes[sizes > 0, None]).astype(np.int16)
+        return Codes(means, np.full(len(means), NOBODY, np.intp), self.rows, self.scale, self.error)
+
+    cdef inline int32_t distance(self, intp i, Codes other, intp j) noexcept nogil:
+        cdef const int16_t *a = <const int16_t *>(self.data + i * self.pairs)
+        cdef const int16_t *b = <const int16_t *>(other.data + j * self.pairs)
+        cdef vint sums = splat_int(0), ours, theirs
+        cdef intp k = 0
+        cdef int32_t overlap = 0
+        while k + 2 * FLOAT_LANES <= 2 * self.pairs:
+            ours, theirs = load_int(a + k), load_int(b + k)
+            if self.manhattan:
+                ours, theirs = min_shorts(ours, theirs), splat_int(PAIR_OF_ONES)
+            sums = add_dot_shorts(sums, ours, theirs)
+            k += 2 * FLOAT_LANES
+        for k in range(k, 2 * self.pairs):
+            overlap += min(a[k], b[k]) if self.manhattan else a[k] * b[k]
+        return self.norms[i] + other.norms[j] - 2 * (overlap + sum_int(sums))
+
+    def paired(self, const intp[::1] first, Codes other, const intp[::1] second):
+        """Return the distance from each code in `first` to its code of `other` in `second`."""
+        cdef double[::1] distances = np.empty(len(first))
+        cdef intp i
+        for i in range(len(first)):
+            distances[i] = self.distance(first[i], other, second[i])
+        return distances.base
+
     cdef int32_t *new_panel(self, Arena arena) except NULL:
         cdef intp size = (self.pairs + 1) * PANEL * sizeof(int32_t)
         return <int32_t *>memset(arena.take(size), 0, size)

@@ -87,10 +87,11 @@ cdef class Shortlists(Sweep):
         for place in range(self.needed):
             self.codes.rows.fetch(self.codes.source[entry_code(self.entries[query * self.places + place])])
 
-    def settle(self, intp start, intp stop):
+    def settle(self, intp start, intp stop, double tolerance=0):
         """Rank some shortlists into the answer, and return the queries that are still in doubt.
 
-        Their limits are left ready for a `Verification`, and those of the others become 0.
+        Their limits are left ready for a `Verification`, and those of the others become 0. With a
+        `tolerance`, doubts about ties are let pass, and about that share of the code distance.
         """
         cdef const Entry *entries
         cdef Ranking ranking
@@ -108,7 +109,9 @@ cdef class Shortlists(Sweep):
                     if row != self.answer.barred(own):
                         offer(&ranking, self.queries.rows.distance(own, self.codes.rows, row), row)
                 ceiling = self.queries.ceiling(worst(&ranking), self.codes)
-                if ceiling <= self.limit[query]:
+                if ceiling * (1 - tolerance) <= self.limit[query] or (
+                    tolerance and worst(&ranking) == 0
+                ):
                     self.limit[query] = 0
                 else:
                     self.limit[query] = ceiling

@@ -23,7 +23,8 @@ cdef struct Batch:
     Hit hits[BATCH_HITS + 2 * (BATCH_ROWS + TILE_ROWS)]
     int32_t limits[PANEL]  # Those of the panel's codes, if they are queries too, and else 0.
     int32_t *panel
-    intp first, size  # The codes in the panel.
+    int32_t codes[PANEL]  # Those in the panel.
+    intp size
     intp *queries
 
 
@@ -53,12 +54,22 @@ cdef class Sweep:
         return batch
 
     @cython.final
-    cdef void load(self, Batch *batch, intp first, intp last) noexcept nogil:
+    cdef void load(self, Batch *batch, const intp *codes, intp count) noexcept nogil:
+        """Fill the panel with the first of `count` codes."""
         cdef intp lane
-        batch.first, batch.size = first, min(last - first, PANEL)
+        batch.size = min(count, PANEL)
         memset(batch.limits, 0, sizeof(batch.limits))
         for lane in range(batch.size):
-            self.codes.pack(first + lane, batch.panel, lane)
+            batch.codes[lane] = codes[lane]
+            self.codes.pack(codes[lane], batch.panel, lane)
+
+    @cython.final
+    cdef void load_range(self, Batch *batch, intp first, intp last) noexcept nogil:
+        cdef intp codes[PANEL]
+        cdef intp lane
+        for lane in range(PANEL):
+            codes[lane] = first + lane
+        self.load(batch, codes, last - first)
 
     @cython.final
     cdef void deliver(self, Batch *batch, intp lines, bint mutual) noexcept nogil:
@@ -72,7 +83,7 @@ cdef class Sweep:
             for i in range(lines):
                 line = batch.lines[i]
                 lane = lowest_bit(line.lanes)
-                code, distance = batch.first + lane, batch.distances[line.offset + lane]
+                code, distance = batch.codes[lane], batch.distances[line.offset + lane]
                 batch.hits[hits] = Hit(line.query, code, distance)
                 hits += distance < limit[line.query]
                 if mutual:
@@ -86,7 +97,8 @@ cdef class Sweep:
                 self.take(batch.hits, hits)
                 hits = 0
         if mutual:
-            memcpy(batch.limits, limit + batch.first, batch.size * sizeof(int32_t))
+            for lane in range(batch.size):
+                batch.limits[lane] = limit[batch.codes[lane]]
 
     @cython.final
     cdef void cross(self, Batch *batch, const intp *queries, intp count, bint mutual) noexcept nogil:
@@ -113,34 +125,28 @@ cdef class Sweep:
                 lines = offset = 0
         self.deliver(batch, lines, mutual)
 
-    @cython.final
-    cdef void cross_all(self, Batch *batch, intp count, intp first, intp last) noexcept nogil:
-        """Meet the batch's queries with a range of codes, dropping those whose limit falls to 0."""
-        cdef intp panel, i, left
-        for panel from first <= panel < last by PANEL:
-            if (panel - first) % (PRUNE_EVERY * PANEL) == 0:
-                left = 0
-                for i in range(count):
-                    batch.queries[left] = batch.queries[i]
-                    left += self.limit[batch.queries[i]] > 0
-                count = left
-            if not count:
-                return
-            self.load(batch, panel, last)
-            self.cross(batch, batch.queries, count, False)
-
-    def scan(self, intp start, intp stop, intp first, intp last):
-        """Meet the queries from `start` to `stop` with the codes from `first` to `last`."""
+    def scan(self, intp start, intp stop):
+        """Meet a range of queries with all codes in order, dropping those whose limit is 0."""
         cdef Arena arena = Arena()
         cdef Batch *batch = self.new_batch(arena, stop - start)
-        cdef intp query
+        cdef intp panel, i, left, count = stop - start
         with nogil:
-            for query in range(start, stop):
-                batch.queries[query - start] = query
-            self.cross_all(batch, stop - start, first, last)
+            for i in range(count):
+                batch.queries[i] = start + i
+            for panel from 0 <= panel < self.codes.count by PANEL:
+                if panel % (PRUNE_EVERY * PANEL) == 0:
+                    left = 0
+                    for i in range(count):
+                        batch.queries[left] = batch.queries[i]
+                        left += self.limit[batch.queries[i]] > 0
+                    count = left
+                if not count:
+                    break
+                self.load_range(batch, panel, self.codes.count)
+                self.cross(batch, batch.queries, count, False)
 
     def scan_mutually(self, intp start, intp stop, intp first, intp last):
-        """Like `scan` where the codes are the queries, measuring each pair once for both.
+        """Where the codes are the queries, meet two ranges, measuring each pair once for both.
 
         The two ranges are either the same or apart.
         """
@@ -151,63 +157,8 @@ cdef class Sweep:
             for query in range(start, stop):
                 batch.queries[query - start] = query
             for panel from first <= panel < last by PANEL:
-                self.load(batch, panel, last)
+                self.load_range(batch, panel, last)
                 if first == start:
                     count = panel - start
                     self.cross(batch, batch.queries + count, batch.size, False)
                 self.cross(batch, batch.queries, count, True)
-
-    def scan_cells(self, const intp[::1] bounds, const uint64_t[:, ::1] wanted):
-        """Meet each range of codes with the queries that have a bit in its line of `wanted`."""
-        cdef Arena arena = Arena()
-        cdef Batch *batch = self.new_batch(arena, self.queries.count)
-        cdef intp cell, word, count
-        cdef uint64_t bits
-        with nogil:
-            for cell in range(wanted.shape[0]):
-                count = 0
-                for word in range(wanted.shape[1]):
-                    bits = wanted[cell, word]
-                    while bits:
-                        batch.queries[count] = 64 * word + lowest_bit(bits)
-                        bits &= bits - 1
-                        count += 1
-                self.cross_all(batch, count, bounds[cell], bounds[cell + 1])
-
-
-@cython.final
-cdef class Closest(Sweep):
-    """Finds a nearest code for each query, and leaves its code distance as the limit."""
-
-    cdef intp[::1] closest
-
-    def __init__(self, Codes queries, Codes codes, intp[::1] closest):
-        Sweep.__init__(self, queries, codes)
-        self.closest = closest
-
-    cdef void take(self, const Hit *hits, intp count) noexcept nogil:
-        cdef intp i
-        cdef Hit hit
-        for i in range(count):
-            hit = hits[i]
-            self.closest[hit.query] += (hit.distance < self.limit[hit.query]) * (
-                hit.code - self.closest[hit.query]
-            )
-            self.limit[hit.query] = min(self.limit[hit.query], hit.distance)
-
-
-@cython.final
-cdef class Within(Sweep):
-    """Finds every pair under the given limits: `bits` has a line a code, and a bit a query."""
-
-    cdef readonly object bits
-    cdef uint64_t[:, ::1] words
-
-    def __init__(self, Codes queries, Codes codes, limits):
-        Sweep.__init__(self, queries, codes, limits)
-        self.words = self.bits = np.zeros((codes.count, (queries.count + 63) // 64), np.uint64)
-
-    cdef void take(self, const Hit *hits, intp count) noexcept nogil:
-        cdef intp i
-        for i in range(count):
-            self.words[hits[i].code, hits[i].query >> 6] |= 1ULL << (hits[i].query & 63)

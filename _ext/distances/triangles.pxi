@@ -17,11 +17,9 @@ cdef inline intp row_offset(intp count, intp row) noexcept nogil:
 
 
 cdef inline void raise_to(double *target, const double *values, intp start, intp stop) noexcept nogil:
-    while start + DOUBLE_LANES <= stop:
-        store_double(target + start, max_double(load_double(target + start), load_double(values + start)))
-        start += DOUBLE_LANES
-    for start in range(start, stop):
-        target[start] = max(target[start], values[start])
+    cdef intp at
+    for at in range(start, stop):
+        target[at] = max(values[at], target[at])
 
 
 cdef class Triangle:

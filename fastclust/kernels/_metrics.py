@@ -96,3 +96,8 @@ def spread(count: int, size: int) -> NDArray[np.intp]:
     array([0, 2, 5, 7])
     """
     return np.arange(count) if count <= size else np.arange(0, count * size, count) // size
+
+
+def stable_order(groups: NDArray[np.intp], count: int) -> NDArray[np.intp]:
+    """Return the stable order of numbers below `count`. NumPy sorts narrow ones in linear time."""
+    return groups.astype(np.min_scalar_type(count)).argsort(kind="stable")

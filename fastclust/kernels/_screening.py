@@ -60,6 +60,11 @@ def encode(rows: Rows, grid: Grid, threads: int) -> Codes:
     return loops.Codes(values, np.arange(len(rows)), rows, scale, max(errors))
 
 
+def block_rows(width: int, most: int) -> int:
+    """Return how many rows two blocks may have, if their meeting is to be one piece of work."""
+    return min(math.isqrt(CODE_SPEEDUP * WORK_PER_ITEM // width) + PANEL, most)
+
+
 def search_mutually(codes: Codes, answer: Answer, threads: int) -> None:
     """Find the neighbours of all codes among themselves, measuring each pair once.
 
@@ -67,8 +72,7 @@ def search_mutually(codes: Codes, answer: Answer, threads: int) -> None:
     Blocks meet as in a round-robin tournament, with the meetings of a round spread over threads.
     """
     count, width = len(codes), codes.rows.width
-    size = min(BLOCK_ROWS, math.isqrt(CODE_SPEEDUP * WORK_PER_ITEM // width) + PANEL)
-    teams = math.ceil(count / size)
+    teams = math.ceil(count / block_rows(width, BLOCK_ROWS))
     threads = min(threads, math.ceil(count * count * (width + 64) / WORK_PER_THREAD))
     if threads > 1:
         teams = 2 * threads * math.ceil(teams / (2 * threads))
@@ -83,7 +87,7 @@ def search_mutually(codes: Codes, answer: Answer, threads: int) -> None:
     for meetings in _rounds(len(blocks)):
         map_threads(lambda m: lists.scan_mutually(*blocks[m[0]], *blocks[m[1]]), meetings, threads)
     doubtful = np.concatenate(map_threads(lambda block: lists.settle(*block), blocks, threads))
-    _verify(lists, doubtful, answer, threads)
+    verify(lists, doubtful, answer, threads)
 
 
 def _rounds(teams: int) -> Iterator[list[tuple[int, int]]]:
@@ -105,16 +109,16 @@ def search(queries: Codes, codes: Codes, answer: Answer, threads: int) -> None:
 
     def find(span: tuple[int, int]) -> NDArray[np.intp]:
         lists.clear(*span)
-        lists.scan(*span, 0, len(codes))
+        lists.scan(*span)
         return lists.settle(*span)
 
     share = max(math.ceil(len(queries) / threads), PANEL)
     size = rows_per_item(len(codes) * codes.rows.width / CODE_SPEEDUP, min(share, BLOCK_ROWS))
     doubtful = np.concatenate(map_threads(find, spans(len(queries), size), threads))
-    _verify(lists, doubtful, answer, threads)
+    verify(lists, doubtful, answer, threads)
 
 
-def _verify(lists: Any, doubtful: NDArray[np.intp], answer: Answer, threads: int) -> None:
+def verify(lists: Any, doubtful: NDArray[np.intp], answer: Answer, threads: int) -> None:
     """Search again, on true distances, for the queries that their shortlists left in doubt."""
     if not len(doubtful):
         return
@@ -123,4 +127,4 @@ def _verify(lists: Any, doubtful: NDArray[np.intp], answer: Answer, threads: int
         lists.queries[doubtful], codes, lists.limits[doubtful], answer
     )
     size = rows_per_item(len(codes) * (codes.rows.width + 32) / 2)
-    map_threads(lambda span: sweep.scan(*span, 0, len(codes)), spans(len(doubtful), size), threads)
+    map_threads(lambda span: sweep.scan(*span), spans(len(doubtful), size), threads)

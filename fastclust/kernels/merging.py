@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastclust._ext import load
 from fastclust.kernels._checks import choice, integer, real_array, require_finite
-from fastclust.kernels._metrics import METRICS, Rows, as_rows, table
+from fastclust.kernels._metrics import METRICS, Rows, as_rows, stable_order, table
 from fastclust.kernels._screening import encode, fit_grid
 from fastclust.kernels.linkage import Computed, Stored, farthest_pairs
 from fastclust.threads import thread_count
@@ -93,8 +93,7 @@ def _bounded_table(
     centers = rows.means(groups, sizes)
     radii = rows.paired(np.arange(len(rows)), centers, groups)
     members = np.argsort(-radii)
-    narrow = np.min_scalar_type(len(sizes))  # NumPy sorts narrow integers in linear time.
-    members = members[groups[members].astype(narrow).argsort(kind="stable")]
+    members = members[stable_order(groups[members], len(sizes))]
     starts = np.concatenate([[0], sizes.cumsum()])
 
     each = max(SEED_ROWS, math.isqrt(2 * SEED_PAIRS * len(rows)) // len(sizes))
