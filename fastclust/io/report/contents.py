@@ -71,7 +71,8 @@ class Contents:
         if self.outcome.job == "vectors":
             return ""
         shared = os.path.commonprefix([row.name for row in self.outcome.rows])  # noqa: RUF071
-        return shared[: shared.rfind(os.sep) + 1]
+        folder = shared[: shared.rfind(os.sep) + 1]
+        return "" if folder == os.sep else folder
 
     def data(self) -> dict[str, Any]:
         """Return what the page's scripts need, but for the previews."""

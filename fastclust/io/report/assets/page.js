@@ -16,8 +16,8 @@ function paged(list, entries, build, first, batch = first) {
     return nodes;
   }
   more.onclick = () => {
-    const buttons = extend(batch).map((node) => node.closest("button") ?? node.querySelector("button"));
-    buttons.find(Boolean)?.focus({ preventScroll: true });
+    const buttonIn = (node) => node.closest("button") ?? node.querySelector("button");
+    extend(batch).map(buttonIn).find(Boolean)?.focus({ preventScroll: true });
   };
   extend(first);
   return [list, more];
@@ -64,7 +64,7 @@ function weakestLink({ start, stop }) {
   if (!tied.length) return null;
   const matches = (item) => data.ties[item][1];
   const weakest = tied.reduce((a, b) => (matches(b) < matches(a) ? b : a));
-  const text = `weakest link: ${count(matches(weakest), "match", "matches")}`;
+  const text = (stop - start > 2 ? "weakest link: " : "") + count(matches(weakest), "match", "matches");
   return element("button", { className: "link quiet", onclick: () => showDetail(weakest) }, text);
 }
 
@@ -78,7 +78,8 @@ function caption({ name }) {
 function groupCard(group) {
   const listed = group.stop - group.start;
   const room = data.overview[group.look].reduce((a, b) => a + b);
-  const heading = element("h2", {}, title(group), element("small", {}, count(group.size, data.nouns.item)));
+  const size = element("small", {}, count(group.size, data.nouns.item));
+  const heading = element("h2", {}, title(group), " ", size);
   const bar = element("div", { className: "bar" }, heading, weakestLink(group));
   let members = listed > room ? groupEnds(group) : groupMembers(group);
   if (listed > room) {
@@ -93,7 +94,8 @@ function groupCard(group) {
     };
     bar.append(toggle);
   }
-  const width = group.look !== "picture" || listed > room / 2 ? "whole" : listed > 2 ? "half" : "quarter";
+  const share = group.look === "picture" ? listed / room : 1;
+  const width = share > 1 / 2 ? "whole" : share > 1 / 4 ? "half" : "quarter";
   const card = element("article", { className: `group ${width}` }, bar, caption(group), members);
   card.style.setProperty("--group", colour(group));
   return card;
@@ -136,8 +138,9 @@ function find(query) {
   foldedNames ??= data.names.map((_, item) => fold(fullName(item)));
   const wanted = fold(query.startsWith(data.folder) ? query.slice(data.folder.length) : query);
   const words = wanted.split(/\s+/);
-  const hits = [...foldedNames.keys()].filter((item) => words.every((word) => foldedNames[item].includes(word)));
-  const isExact = (item) => foldedNames[item] === wanted || foldedNames[item].endsWith(`/${wanted}`);
+  const isHit = (item) => words.every((word) => foldedNames[item].includes(word));
+  const isExact = (item) => `/${foldedNames[item]}`.endsWith(`/${wanted}`);
+  const hits = [...foldedNames.keys()].filter(isHit);
   return [...hits.filter(isExact), ...hits.filter((item) => !isExact(item))];
 }
 
