@@ -1,5 +1,5 @@
 """Bottom-up clustering (GAIC): a neighbor graph, a genetic search, and a merge."""
 
-from fastclust.gaic.method import Clustering, cluster, vote
+from fastclust.gaic.method import Clustering, cluster, predict
 
-__all__ = ["Clustering", "cluster", "vote"]
+__all__ = ["Clustering", "cluster", "predict"]

@@ -1,74 +1,145 @@
-"""The four steps of the method, from rows to labels."""
+"""The method from end to end: rows in, labels out."""
 
-from typing import Any, NamedTuple
+import math
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastclust.kernels._checks import integer, real_array
+from fastclust.gaic.points import locator
+from fastclust.kernels._checks import integer
+from fastclust.kernels._metrics import table
+from fastclust.kernels.approximate import approximate_knn
+from fastclust.kernels.neighbors import SCALE_NEIGHBOR, Neighbors, graph_from_neighbors, knn
+from fastclust.threads import spans, thread_count
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+NEIGHBORS_PER_ROOT = 1.2  # h is this times the root of the number of rows,
+NEIGHBORS_RANGE = (3, 15)  # held to this range.
+CONFIDENCE_ROWS = 16_384  # Rows whose edges are looked at together.
 
 
 class Clustering(NamedTuple):
     """The groups of some rows."""
 
     labels: NDArray[np.intp]
+    """Each row's group, from 0, largest first."""
     confidence: NDArray[np.float64]
-    graph: Any
-
-
-def vote() -> None:
-    """Place rows."""
+    """The share of each row's weight in the graph that stays in its group; 0 with no edge."""
+    graph: "csr_array"
 
 
 def cluster(
     X: ArrayLike,
     n_clusters: int | None = None,
     *,
-    n_neighbors: Any = "auto",
-    resolution: Any = "auto",
+    n_neighbors: int | Literal["auto"] = "auto",
+    resolution: float | Literal["auto"] = "auto",
     metric: str = "euclidean",
     bandwidth: int | None = None,
     order: ArrayLike | None = None,
     random_state: int = 0,
     n_jobs: int | None = -1,
 ) -> Clustering:
-    """Group the rows of `X`."""
-    from scipy.sparse import csr_array
+    """Group the rows of `X`. `fastclust.GAIC` describes the parameters.
 
-    from fastclust.kernels import evolve, merge_clusters, neighbor_graph
+    Examples
+    --------
+    >>> cluster([[0.0], [0.1], [9.0], [9.1], [9.2]], 2).labels
+    array([1, 1, 0, 0, 0])
+    """
+    # Importing these loads Numba, which those who only import this module should not wait for.
+    from fastclust.gaic.search import Problem
+    from fastclust.kernels.genetic import checked_graph, checked_resolution, checked_seed
 
-    rows = real_array(X, "X", 2)
-    count = len(rows)
-    if n_clusters is not None:
-        integer(n_clusters, "n_clusters", 1, count)
-    if count == 1:
+    rows, threads, seed = table(X, "X"), thread_count(n_jobs), checked_seed(random_state)
+    if n_clusters is not None and integer(n_clusters, "n_clusters", 1) > len(rows):
+        raise ValueError(f"n_clusters must be at most the {len(rows)} rows of X; got {n_clusters}")
+    given = None if _is_auto(resolution) else checked_resolution(resolution)
+    size = min(_neighbor_count(n_neighbors, len(rows)), len(rows) - 1)
+    if not size:
+        from scipy.sparse import csr_array
+
+        knn(rows, 1, metric=metric, queries=rows)  # Checks the row and the metric.
         return Clustering(np.zeros(1, np.intp), np.ones(1), csr_array((1, 1)))
-    if n_neighbors == "auto":
-        n_neighbors = int(np.clip(1.2 * count**0.5, 5, 15))
-    graph = neighbor_graph(
-        rows,
-        min(n_neighbors, count - 1),
-        metric=metric,
-        bandwidth=bandwidth,
-        order=order,
-        n_jobs=n_jobs,
+
+    found = approximate_knn(rows, size, metric=metric, random_state=seed, n_jobs=threads)
+    graph = graph_from_neighbors(*found, bandwidth=bandwidth, order=order)
+    banded = bandwidth is not None
+    nodes = np.arange(len(rows), dtype=np.uint32) if banded else _distinct(found)
+    points = locator(rows, metric, float(found.distances[:, -1].mean()) or 1.0, seed)
+    del found
+    problem = Problem(rows, metric, points, checked_graph(graph), nodes, banded, seed, threads)
+    labels = _largest_first(problem.solve(n_clusters, given))
+    return Clustering(labels, _confidence(graph, labels), graph)
+
+
+def predict(
+    X: ArrayLike,
+    labels: NDArray[np.intp],
+    queries: ArrayLike,
+    *,
+    n_neighbors: int | Literal["auto"] = "auto",
+    metric: str = "euclidean",
+    n_jobs: int | None = -1,
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """Place `queries` in the groups of `X`. Return their labels, and those labels' share of votes.
+
+    The nearest rows vote, each with the weight exp(−d²/σ²), where σ is the distance to the fifth.
+    A query that equals a row of `X` takes that row's label.
+
+    Examples
+    --------
+    >>> predict([[0], [1], [8], [9]], np.array([0, 0, 1, 1]), [[2], [7]])[0]
+    array([0, 1])
+    """
+    size = min(_neighbor_count(n_neighbors, len(labels)), len(labels))
+    indices, distances = knn(X, size, metric=metric, queries=queries, n_jobs=n_jobs)
+    scales = distances[:, min(SCALE_NEIGHBOR, size) - 1, np.newaxis]
+    weights = np.exp(-((distances / np.where(scales > 0, scales, 1)) ** 2))
+    votes = labels[indices]
+    support = np.column_stack(
+        [(weights * (votes == vote[:, np.newaxis])).sum(axis=1) for vote in votes.T]
     )
-    ladder = (
-        [resolution]
-        if resolution != "auto"
-        else [1.0]
-        if n_clusters is None
-        else 0.05 * 1.4 ** np.arange(30)
-    )
-    for step in ladder:
-        labels = evolve(graph, resolution=step, random_state=random_state, n_jobs=n_jobs)
-        if labels.max() + 1 >= (n_clusters or 1):
-            break
-    else:
-        labels = np.arange(count)
-    if n_clusters is not None:
-        labels = merge_clusters(rows, labels, n_clusters, metric=metric, n_jobs=n_jobs)
-    labels = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
-    edges = graph.tocoo()
-    inside = np.bincount(edges.row, edges.data * (labels[edges.row] == labels[edges.col]), count)
-    return Clustering(labels, inside / np.maximum(graph.sum(axis=1), 1e-300), graph)
+    winners = np.arange(len(votes)), np.where(distances[:, 0] > 0, support.argmax(axis=1), 0)
+    return votes[winners], support[winners] / weights.sum(axis=1)
+
+
+def _is_auto(setting: Any) -> bool:
+    return isinstance(setting, str) and setting == "auto"
+
+
+def _neighbor_count(n_neighbors: Any, rows: int) -> int:
+    if not _is_auto(n_neighbors):
+        return integer(n_neighbors, "n_neighbors", 1)
+    fewest, most = NEIGHBORS_RANGE
+    return min(max(int(NEIGHBORS_PER_ROOT * math.sqrt(rows)), fewest), most)
+
+
+def _distinct(found: Neighbors) -> NDArray[np.uint32]:
+    """Number the rows so that those at distance 0 from each other share a number."""
+    own = np.arange(len(found.indices))
+    first = np.where(found.distances[:, 0] == 0, np.minimum(found.indices[:, 0], own), own)
+    while (first != first[first]).any():
+        first = first[first]
+    return ((first == own).cumsum() - 1)[first].astype(np.uint32)
+
+
+def _largest_first(labels: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Number the groups by falling size, and equal ones by their first row."""
+    _, firsts, sizes = np.unique(labels, return_index=True, return_counts=True)
+    return np.lexsort((firsts, -sizes)).argsort()[labels]
+
+
+def _confidence(graph: "csr_array", labels: NDArray[np.intp]) -> NDArray[np.float64]:
+    shares = np.empty(len(labels))
+    for start, stop in spans(len(labels), CONFIDENCE_ROWS):
+        bounds = graph.indptr[start : stop + 1]
+        sources = np.arange(stop - start).repeat(np.diff(bounds))
+        weights, targets = (part[bounds[0] : bounds[-1]] for part in (graph.data, graph.indices))
+        agreeing = weights * (labels[start:stop][sources] == labels[targets])
+        inside, total = (np.bincount(sources, part, stop - start) for part in (agreeing, weights))
+        shares[start:stop] = inside / np.where(total > 0, total, 1)
+    return shares

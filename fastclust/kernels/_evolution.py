@@ -65,7 +65,7 @@ class Search:
         loops.regroup(coarse, groups, self.scale, 0, seed, self.stop)
         return groups.take(pieces)
 
-    def evolve(self, seed: int, n_jobs: int | None) -> Nodes:
+    def evolve(self, seed: int, n_jobs: int | None, generations: int = MAX_GENERATIONS) -> Nodes:
         """Return the fittest partition found, with its groups numbered in order of appearance.
 
         A generation has two children, both mutated: the cross of the two fittest partitions, and
@@ -88,7 +88,7 @@ class Search:
 
         best, second = _fittest(map_threads(founder, FOUNDER_LEVELS, jobs))
         start = (best.fitness + second.fitness) / 2
-        for generation in range(min(max(len(best.labels).bit_length() - 5, 1), MAX_GENERATIONS)):
+        for generation in range(min(max(len(best.labels).bit_length() - 5, 1), generations)):
             if best.fitness - start <= generation * GAIN_PER_GENERATION + 1e-12 or self.stop[0]:
                 break
             seed += 1000

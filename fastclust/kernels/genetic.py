@@ -77,7 +77,7 @@ def crossover(
     search = _search(graph, resolution)
     parents = [_groups(first, "first", search), _groups(second, "second", search)]
     parents.sort(key=lambda labels: -search.rate(labels).fitness)
-    return _labels(search.run(search.cross, *parents, _seed(random_state)))
+    return _labels(search.run(search.cross, *parents, checked_seed(random_state)))
 
 
 def mutate(
@@ -103,7 +103,7 @@ def mutate(
     """
     search = _search(graph, resolution)
     groups = _groups(labels, "labels", search)
-    return _labels(search.run(search.mutate, groups, _seed(random_state)))
+    return _labels(search.run(search.mutate, groups, checked_seed(random_state)))
 
 
 def evolve(
@@ -128,7 +128,7 @@ def evolve(
     array([0, 0, 1, 1])
     """
     search = _search(graph, resolution)
-    return _labels(search.run(search.evolve, _seed(random_state), thread_count(n_jobs)))
+    return _labels(search.run(search.evolve, checked_seed(random_state), thread_count(n_jobs)))
 
 
 def checked_graph(graph: Any) -> loops.Graph:
@@ -165,12 +165,13 @@ def checked_resolution(resolution: Any) -> float:
     return float(resolution)
 
 
+def checked_seed(random_state: Any) -> int:
+    """Return `random_state` as an int, if it is a valid seed."""
+    return integer(random_state, "random_state", 0, MAX_SEED)
+
+
 def _search(graph: Any, resolution: float) -> Search:
     return Search(checked_graph(graph), checked_resolution(resolution))
-
-
-def _seed(random_state: int) -> int:
-    return integer(random_state, "random_state", 0, MAX_SEED)
 
 
 def _groups(labels: ArrayLike, name: str, search: Search) -> loops.Nodes:
