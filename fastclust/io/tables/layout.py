@@ -13,6 +13,7 @@ NO_IDS = "none"
 # So many rows of whole numbers that count up, or that never repeat, look like ids.
 COUNTING_ROWS = 4
 DISTINCT_ROWS = 8
+MOSTLY = 0.75
 
 _ID_HEADING = re.compile(r"(?i:ids?|name|path|file|file_?name|.*[ _.-]id|id[ _.-].*)|.*[a-z]I[dD]")
 # These name ids only above the first column. Elsewhere, an "index" may well be a measurement.
@@ -108,17 +109,27 @@ def _find_top(
 
     first = next((i for i, row in enumerate(rows) if 2 * values_in(row) > len(numeric)), len(rows))
     candidates = [index for index in range(first) if may_be_header(index)]
-    if candidates:
+    gaps = [
+        i for i in range(1, min(first + 1, len(rows))) if rows[i].number > rows[i - 1].number + 1
+    ]
+    if candidates and not (first in gaps and _numbers_are_headings(rows[first:], used, numeric)):
         # Of rows that fit equally well, take the first of those next to the data: the others
         # are then read as data and named as bad, rather than dropped.
-        gaps = [i for i in candidates[1:] if rows[i].number > rows[i - 1].number + 1]
-        top = min(candidates, key=lambda i: (misfit(i), i < max(gaps, default=0)))
+        block = max(set(gaps).intersection(candidates), default=0)
+        top = min(candidates, key=lambda i: (misfit(i), i < block))
         if header is None:
             header = not values_in(rows[top]) or _names_ids(rows[top].at(used[0]))
         return top, header
+
     top = next((i for i in range(first) if values_in(rows[i])), min(first, len(rows) - 1))
     if header is None:
-        header = _numbers_are_headings(rows[top], rows[top + 1 :], used, numeric)
+        header = _numbers_are_headings(rows[top:], used, numeric)
+    if header is None:
+        number, cells = rows[top]
+        raise TableError(
+            f"row {number} ({', '.join(cells[:4])}{', …' * (len(cells) > 4)}) "
+            "may hold headings or values: say which with --header or --no-header"
+        )
     return top, header
 
 
@@ -127,36 +138,34 @@ def _names_ids(heading: str) -> bool:
     return bool(_ID_HEADING.fullmatch(heading) or _FIRST_ID_HEADING.fullmatch(heading))
 
 
-def _numbers_are_headings(
-    top: Cells, rest: list[Cells], used: list[int], numeric: list[int]
-) -> bool:
-    """Tell whether a first row of numbers is a header, such as pandas's 0, 1, 2."""
-    if not rest:
+def _numbers_are_headings(rows: list[Cells], used: list[int], numeric: list[int]) -> bool | None:
+    """Tell whether a first row of numbers is a header, such as pandas's 0, 1, 2. None is maybe."""
+    top, *rest = rows
+    found = {c: number for c in numeric if (number := any_number(top.at(c))) is not None}
+    if not rest or not found:
         return False
+    columns, numbers = list(found), list(found.values())
+    whole = all(is_integer(top.at(column)) for column in columns)
+    steps = [after - before for before, after in itertools.pairwise(numbers)]
+    ordered = all(step > 0 for step in steps) or all(step < 0 for step in steps)
     corner = top.at(used[0]).strip()
     if _names_ids(corner) and not _names_ids(rest[0].at(used[0])):
-        return True
-    columns = [c for c in numeric if any_number(top.at(c)) is not None]
-    numbers = [any_number(top.at(c)) or 0.0 for c in columns]
-    steps = [after - before for before, after in itertools.pairwise(numbers)]
-    if not numbers or not (all(step > 0 for step in steps) or all(step < 0 for step in steps)):
+        return whole or ordered or None
+    if not ordered:
         return False
 
-    whole = all(is_integer(top.at(c)) for c in columns)
     counting = whole and numbers == list(range(len(numbers)))
-    fractions_below = _share_of_fractions(rest, columns)
-    if counting and (not corner or fractions_below == 1):
-        return True
-    if whole and fractions_below == 1 and not corner:
-        return True
-    stands_out = whole and fractions_below > 0.75 and len(numbers) > 1
-    if len(numbers) > 2:
-        stands_out |= counting or all(_is_outlier(top, rest, c) for c in columns)
-    if stands_out:
-        raise TableError(
-            f"row {top.number} ({', '.join(top.cells[:4])}{', …' * (len(top.cells) > 4)}) "
-            "may hold headings or values: say which with --header or --no-header"
-        )
+    fractions = _share_of_fractions(rest, columns)
+    if whole and not corner and _are_ids([row.at(used[0]) for row in rest]):
+        return counting or fractions == 1 or len(numbers) > 1 or None
+    if counting and fractions == 1:
+        return len(numbers) > 1 or None
+    if whole and fractions > MOSTLY and len(numbers) > 1:
+        return None
+    if len(numbers) > 2 and counting:
+        return None
+    if len(numbers) > 2 or (whole and len(rest) >= DISTINCT_ROWS):
+        return None if all(_is_outlier(top, rest, column) for column in columns) else False
     return False
 
 
@@ -172,11 +181,15 @@ def _is_outlier(top: Cells, rest: list[Cells], column: int) -> bool:
     return len(others) >= COUNTING_ROWS and not 2 * low - high <= number <= 2 * high - low
 
 
+def _are_ids(cells: list[str]) -> bool:
+    """Tell whether cells could be ids: words or whole numbers, and all different."""
+    plausible = all(is_integer(cell) or not is_value(cell) for cell in cells)
+    return plausible and len(set(cells)) == len(cells)
+
+
 def _lacks_first_heading(headings: Cells, data: list[Cells]) -> bool:
     """Tell whether a header that is one cell short is R's, with nothing above the row names."""
-    names = [row.at(0) for row in data]
-    plausible = all(is_integer(name) or not is_value(name) for name in names)
-    return plausible and len(set(names)) == len(names) and not _names_ids(headings.at(0))
+    return _are_ids([row.at(0) for row in data]) and not _names_ids(headings.at(0))
 
 
 def _find_ids(
@@ -244,6 +257,9 @@ def _may_be_numeric_ids(titled: dict[int, str], data: list[Cells], used: list[in
     if not all(map(str.isdecimal, cells)) or len(set(cells)) < len(cells):
         return False
     counting = all(int(b) - int(a) == 1 for a, b in itertools.pairwise(cells))
-    if _share_of_fractions(data, used[1:]) > 0.75:
+    if _share_of_fractions(data, used[1:]) > MOSTLY:
         return len(cells) >= DISTINCT_ROWS or (counting and len(cells) > 1)
-    return counting and len(cells) >= COUNTING_ROWS
+    if counting:
+        return len(cells) >= COUNTING_ROWS
+    others_repeat = all(len({row.at(c) for row in data}) < MOSTLY * len(data) for c in used[1:])
+    return not titled and len(cells) >= DISTINCT_ROWS and others_repeat

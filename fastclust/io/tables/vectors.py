@@ -103,7 +103,7 @@ class _Table:
         if self.sheet.delimiter == "," and _may_be_one_column(rows := self.sheet.sample()):
             if decimal == ",":
                 self.sheet = Sheet(self.sheet.text, ";")
-            elif decimal is None and len(rows[0].cells) == 1:
+            elif decimal is None and any(map(_hints_at_one_column, rows)):
                 raise TableError(
                     f"{','.join(rows[-1].cells)!r} may be one number or two: "
                     "name the decimal mark with --decimal , or --decimal ."
@@ -235,6 +235,11 @@ def _may_be_one_column(rows: list[Cells]) -> bool:
     """Tell whether rows cut at commas may be single numbers with decimal commas."""
     joined = [",".join(row.cells) for row in body(rows)]
     return all(Notation(",", grouped=False).parse(text) is not None for text in joined)
+
+
+def _hints_at_one_column(row: Cells) -> bool:
+    """Tell a lone heading, or a row such as ``-0,5`` or ``3,05``, which is odd as two numbers."""
+    return len(row.cells) == 1 or row.at(0) == "-0" or bool(re.match(r"0\d", row.at(1)))
 
 
 def _ends_in_totals(ids: list[str], values: NDArray[np.float64]) -> bool:

@@ -52,6 +52,7 @@ SPELLINGS = {
     "sums below": (ROWS + "Total,6.5,1499.63", NAMES),
     "an id called total": (named("a", "b", "total"), ["a", "b", "total"]),
     "ids with rare line breaks": (named("a\u2028", "b\x85", "c"), ["a\u2028", "b\x85", "c"]),
+    "title above pandas": ("Results, v2\n\n,0,1\n" + ROWS, NAMES),
     "margins": (",id,x,y,\n," + ROWS.replace("\n", ",\n,"), NAMES),
     "padded": ("id, x, y\n" + ROWS.replace(",", ", "), NAMES),
     "ids last": ("x,y,who\n0.5,-1.25,a\n2.5,1500.75,b\n3.5,0.125,c", NAMES),
@@ -116,6 +117,8 @@ def test_a_fault_is_named(read, content, message):
     [
         ("400,410\n" + BARE, "header", {True: VALUES, False: [[400, 410], *VALUES]}),
         ("0,1,2\n7,7,9", "header", {True: [[7, 7, 9]], False: [[0, 1, 2], [7, 7, 9]]}),
+        ("0\n0.5\n1.5", "header", {True: [[0.5], [1.5]], False: [[0], [0.5], [1.5]]}),
+        ("7,5\n2,05", "decimal", {",": [[7.5], [2.05]], ".": [[7, 5], [2, 5]]}),
         ("1,.5\n2,.25", "id_column", {1: [[0.5], [0.25]], "none": [[1, 0.5], [2, 0.25]]}),
         ("a\t1,250\nb\t7", "decimal", {",": [[1.25], [7]], ".": [[1250], [7]]}),
         ("x\n7,5\n2,5", "decimal", {",": [[7.5], [2.5]], ".": [[7, 5], [2, 5]]}),
