@@ -1,8 +1,12 @@
 # Aligned memory and Ctrl-C.
 
 cdef extern from * nogil:
+    """
+    /* GCC drops calls to a function that only prefetches, unless it has a side effect. */
+    #define prefetch(address) do { __builtin_prefetch(address); __asm__ volatile(""); } while (0)
+    """
     int lowest_bit "__builtin_ctzll" (uint64_t bits)
-    void prefetch "__builtin_prefetch" (const void *address)
+    void prefetch(const void *address)
 
 ctypedef Py_ssize_t intp
 

@@ -1,5 +1,9 @@
 # The union of a sparse matrix with its transpose.
 
+cdef enum:
+    LOOK_AHEAD = 12  # Entries, whose places are fetched while this one is written.
+
+
 def symmetrize(const intp[::1] starts, const int32_t[::1] columns, const double[::1] values):
     """Return ``maximum(A, A.T)`` with sorted rows, from and to the three arrays of a CSR matrix.
 
@@ -12,7 +16,7 @@ def symmetrize(const intp[::1] starts, const int32_t[::1] columns, const double[
     cdef intp[::1] ends = np.empty(count, np.intp)
     cdef int32_t[::1] joined = np.empty(size, np.int32), own_columns = np.empty(count, np.int32)
     cdef double[::1] weights = np.empty(size), own_values = np.empty(count)
-    cdef intp row, at, place, own, owned, filled = 0
+    cdef intp row, at, place, ahead, own, owned, filled = 0, last = len(columns) - 1
     cdef int32_t first, second
     with nogil:
         for at in range(columns.shape[0]):
@@ -23,6 +27,9 @@ def symmetrize(const intp[::1] starts, const int32_t[::1] columns, const double[
         for row in range(count):
             poll(&work, starts[row + 1] - starts[row])
             for at in range(starts[row], starts[row + 1]):
+                ahead = ends[columns[min(at + LOOK_AHEAD, last)]]
+                prefetch(&joined[0] + ahead)
+                prefetch(&weights[0] + ahead)
                 place = ends[columns[at]]
                 ends[columns[at]] += 1
                 joined[place], weights[place] = row, values[at]

@@ -1,14 +1,17 @@
-# The distances between all pairs of items, read a row of the upper triangle at a time, and the
-# two passes that linkage makes over them.
+# The distances between all pairs of items, read a row of the upper triangle at a time.
 
 cdef enum:
     STRIP = 16  # Rows that are computed together, so that each block is loaded once for all.
 
 cdef struct Reader:
+    # What one thread needs to read rows.
     double *distances
     double *strip
     intp first, last  # The rows that are in `distances`.
     intp stop  # No row from here on will be asked for.
+    double *by_item
+    double *by_group
+    intp work
 
 
 cdef inline intp row_offset(intp count, intp row) noexcept nogil:
@@ -30,9 +33,10 @@ cdef class Triangle:
     cdef Reader new_reader(self, Arena arena, intp stop):
         raise NotImplementedError
 
-    cdef const double *row(self, intp row, Reader *reader) noexcept nogil:
+    cdef const double *row(self, intp row, Reader *reader) except NULL nogil:
         """Return a pointer whose element j, for any j above `row`, is the distance to item j."""
-        return NULL
+        with gil:
+            raise NotImplementedError
 
     def close_pairs(self, double threshold, intp start, intp stop):
         """Return the distances of some rows that are under `threshold`, or NaN.
@@ -87,45 +91,6 @@ cdef class Triangle:
             kept += not values[kept] >= threshold
         return kept
 
-    def farthest_pairs(
-        self, const intp[::1] groups, const intp[::1] members, const intp[::1] bounds,
-        double[::1] table, intp start, intp stop,
-    ):
-        """Raise the condensed `table` of distances between groups by the rows of some groups.
-
-        Group g has the items ``members[bounds[g]:bounds[g + 1]]``, in rising order. If the items
-        are `grouped`, only their own rows of the table are touched.
-        """
-        cdef intp size = len(bounds) - 1, group, other, first, place, item, at, work = 0
-        cdef Arena arena = Arena()
-        cdef Reader reader = self.new_reader(arena, bounds[stop])
-        cdef double *by_item = <double *>arena.take(self.count * sizeof(double))
-        cdef double *by_group = <double *>arena.take(size * sizeof(double))
-        cdef const double *farthest
-        with nogil:
-            for group in range(start, stop):
-                first = members[bounds[group]] + 1
-                farthest = self.row(first - 1, &reader)
-                if bounds[group + 1] - bounds[group] > 1:
-                    memcpy(by_item + first, farthest + first, (self.count - first) * sizeof(double))
-                    farthest = by_item
-                for place in range(bounds[group] + 1, bounds[group + 1]):
-                    poll(&work, self.count)
-                    item = members[place]
-                    raise_to(by_item, self.row(item, &reader), item + 1, self.count)
-
-                memset(by_group, 0, size * sizeof(double))
-                for item in range(first, self.count):
-                    by_group[groups[item]] = max(farthest[item], by_group[groups[item]])
-                if self.squared:
-                    for other in range(group + 1, size):
-                        by_group[other] = sqrt(by_group[other])
-                raise_to(&table[0] + row_offset(size, group), by_group, group + 1, size)
-                if not self.grouped:
-                    for other in range(group):
-                        at = row_offset(size, other) + group
-                        table[at] = max(by_group[other], table[at])
-
 
 @cython.final
 cdef class StoredTriangle(Triangle):
@@ -148,9 +113,9 @@ cdef class StoredTriangle(Triangle):
             self.doubles = &doubles[0]
 
     cdef Reader new_reader(self, Arena arena, intp stop):
-        return Reader(<double *>arena.take(self.count * sizeof(double)), NULL, 0, 0, stop)
+        return Reader(<double *>arena.take(self.count * sizeof(double)), NULL, 0, 0, stop, NULL, NULL, 0)
 
-    cdef const double *row(self, intp row, Reader *reader) noexcept nogil:
+    cdef const double *row(self, intp row, Reader *reader) except NULL nogil:
         cdef intp item, offset = row_offset(self.count, row) if self.condensed else row * self.count
         if self.doubles != NULL:
             return self.doubles + offset
@@ -185,9 +150,10 @@ cdef class ComputedTriangle(Triangle):
 
     cdef Reader new_reader(self, Arena arena, intp stop):
         cdef double *distances = <double *>arena.take(STRIP * self.padded * sizeof(double))
-        return Reader(distances, <double *>arena.take(STRIP * self.span * sizeof(double)), 0, 0, stop)
+        cdef double *strip = <double *>arena.take(STRIP * self.span * sizeof(double))
+        return Reader(distances, strip, 0, 0, stop, NULL, NULL, 0)
 
-    cdef const double *row(self, intp row, Reader *reader) noexcept nogil:
+    cdef const double *row(self, intp row, Reader *reader) except NULL nogil:
         cdef intp r, item, height
         if not reader.first <= row < reader.last:
             reader.first, reader.last = row, min(row + STRIP, reader.stop)
@@ -202,3 +168,63 @@ cdef class ComputedTriangle(Triangle):
                         reader.distances + r * self.padded + item, self.padded,
                     )
         return reader.distances + (row - reader.first) * self.padded
+
+
+@cython.final
+cdef class FoldedTriangle(Triangle):
+    """The farthest distances between groups of the items of another triangle.
+
+    Group g has the items ``members[bounds[g]:bounds[g + 1]]``, in rising order. Its row comes from
+    their rows, which only look ahead. So it is complete only if the items are `grouped`.
+    """
+
+    cdef Triangle items
+    cdef const intp[::1] groups, members, bounds
+
+    def __init__(self, Triangle items, groups, members, bounds):
+        self.items, self.groups, self.members, self.bounds = items, groups, members, bounds
+        self.count, self.squared, self.grouped = len(bounds) - 1, items.squared, items.grouped
+
+    cdef Reader new_reader(self, Arena arena, intp stop):
+        cdef Reader reader = self.items.new_reader(arena, self.bounds[stop])
+        reader.by_item = <double *>arena.take(self.items.count * sizeof(double))
+        reader.by_group = <double *>arena.take(self.count * sizeof(double))
+        return reader
+
+    cdef const double *row(self, intp row, Reader *reader) except NULL nogil:
+        cdef intp first = self.members[self.bounds[row]] + 1, count = self.items.count, place, item
+        cdef const double *farthest = self.items.row(first - 1, reader)
+        cdef const intp *groups = &self.groups[0]
+        cdef double *by_group = reader.by_group
+        if self.bounds[row + 1] - self.bounds[row] > 1:
+            memcpy(reader.by_item + first, farthest + first, (count - first) * sizeof(double))
+            farthest = reader.by_item
+        for place in range(self.bounds[row] + 1, self.bounds[row + 1]):
+            poll(&reader.work, 4 * count)
+            item = self.members[place]
+            raise_to(reader.by_item, self.items.row(item, reader), item + 1, count)
+        memset(by_group, 0, self.count * sizeof(double))
+        for item in range(first, count):
+            by_group[groups[item]] = max(farthest[item], by_group[groups[item]])
+        return by_group
+
+    def fill(self, double[::1] table, intp start, intp stop):
+        """Raise a condensed `table` by the rows of some groups.
+
+        If the items are `grouped`, only those rows of the table are touched.
+        """
+        cdef Arena arena = Arena()
+        cdef Reader reader = self.new_reader(arena, stop)
+        cdef double *farthest
+        cdef intp group, other, at
+        with nogil:
+            for group in range(start, stop):
+                farthest = <double *>self.row(group, &reader)
+                if self.squared:
+                    for other in range(group + 1, self.count):
+                        farthest[other] = sqrt(farthest[other])
+                raise_to(&table[0] + row_offset(self.count, group), farthest, group + 1, self.count)
+                if not self.grouped:
+                    for other in range(group):
+                        at = row_offset(self.count, other) + group
+                        table[at] = max(farthest[other], table[at])

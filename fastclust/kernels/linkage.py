@@ -19,16 +19,19 @@ from fastclust.kernels._metrics import (
     rows_per_item,
     table,
 )
-from fastclust.threads import map_threads, spans, thread_count
+from fastclust.threads import map_threads, thread_count
 
 Merges = NDArray[np.float64]
 """A row for each merge: the first items of its two clusters, and their distance."""
 
-# Linkage starts on the graph of the closest pairs. This share of all pairs leaves about a third as
-# many clusters as items, whose table is a ninth of the size.
+# Linkage starts on graphs that hold the closest share of all pairs. Each leaves about half of the
+# clusters, and they go on until the table is small or ties stall them. Both take n² / 2 bytes.
 CLOSE_SHARE = 1 / 64
+TABLE_SHARE = 0.35
+STALLED_SHARE = 0.99
 GRAPH_FROM = 600  # Items. Fewer fit the cache as a table.
-THRESHOLD_SAMPLE = 1 << 14  # Pairs.
+SAMPLE_PAIRS = 1 << 14
+PIECE_ROWS = 256
 
 
 def complete_linkage(
@@ -58,8 +61,8 @@ def complete_linkage(
     Raises
     ------
     MemoryError
-        If the machine is too small. It takes about n² / 2 bytes, and up to 4 n² if most
-        distances are tied.
+        If the machine is too small. It takes about n² / 2 bytes for vectors and n² for a matrix,
+        but up to 4 n² if most distances are tied.
 
     Examples
     --------
@@ -141,37 +144,66 @@ class Computed:
 
 
 def _link(items: Stored | Computed, threads: int) -> Merges:
+    """Merge on graphs of close pairs while the table would be large, and then on the table."""
     loops, groups = load("distances"), np.arange(items.count)
     if items.count < GRAPH_FROM:
         return loops.Table(farthest_pairs(items, groups, 1), items.count).link(1)
 
-    threshold = _threshold(items)
-    if threshold == 0 and isinstance(items, Computed):
-        early, leaders = _join_duplicates(items)
-        if len(early):
-            firsts = np.unique(leaders)
-            return _splice(
-                early, _link(Computed(items.rows, items.chosen[firsts]), threads), firsts
-            )
-    early, leaders = loops.CloseClusters(*_close_graph(items, threshold, threads)).link()
-    firsts, groups = np.unique(leaders, return_inverse=True)
-    late = loops.Table(farthest_pairs(items, groups, threads), len(firsts)).link(1)
-    return _splice(early, late, firsts)
+    firsts, stages = groups, []  # Each cluster's first item, and the merges so far.
+    while True:
+        merges, leaders = _merge_closest(items, groups, len(firsts), threads)
+        merges = merges[np.lexsort([merges[:, 1], merges[:, 0], merges[:, 2]])]
+        stages.append(_renamed(merges, firsts))
+        kept, clusters = np.unique(leaders, return_inverse=True)
+        firsts, groups = firsts[kept], clusters[groups]
+        stalled = len(kept) > STALLED_SHARE * len(leaders)
+        # A stored matrix cannot be read by cluster, and dwarfs the table anyway.
+        if len(kept) <= TABLE_SHARE * items.count or stalled or isinstance(items, Stored):
+            break
+    merges = loops.Table(farthest_pairs(items, groups, threads), len(firsts)).link(1)
+    return np.concatenate([*stages, _renamed(merges, firsts)])
 
 
-def _threshold(items: Stored | Computed) -> float:
-    """Estimate the distance that the close pairs stay under. The tree does not depend on it."""
-    size = min(THRESHOLD_SAMPLE, 4 * items.count)
-    ends = np.random.default_rng(0).integers(items.count, size=(2, size))
-    ends = np.sort(ends[:, ends[0] != ends[1]], axis=0)
-    distances = np.sort(items.sample(*ends))
+def _renamed(merges: Merges, firsts: NDArray[np.intp]) -> Merges:
+    merges[:, :2] = firsts[merges[:, :2].astype(np.intp)]
+    return merges
+
+
+def _merge_closest(
+    items: Stored | Computed, groups: NDArray[np.intp], count: int, threads: int
+) -> tuple[Merges, NDArray[np.intp]]:
+    """Make the merges of `count` groups under a threshold, and name each one's first group after.
+
+    The threshold is estimated from a sample. The final tree does not depend on it.
+    """
+    rng, loops = np.random.default_rng(0), load("distances")
+    if count == items.count:
+        ends = rng.integers(count, size=(2, min(SAMPLE_PAIRS, 4 * count)))
+        sample = items.sample(*np.sort(ends[:, ends[0] != ends[1]], axis=0))
+        triangle, cuts = items.triangle(groups), _cuts(items, groups)
+    else:
+        assert isinstance(items, Computed)
+        drawn = rng.permutation(count)[groups]
+        inside = np.flatnonzero(drawn < math.isqrt(2 * SAMPLE_PAIRS))
+        sample = farthest_pairs(Computed(items.rows, inside), drawn[inside], 1)
+        triangle, cuts = _folded(items, groups)
+    items.check(sample)
+    share = min(CLOSE_SHARE * (items.count / count) ** 2, 1 / 2)
+    threshold = float(np.sort(sample)[int(share * len(sample))])
+    if threshold == 0 and count == items.count and isinstance(items, Computed):
+        return _merge_copies(items)
+
+    found = map_threads(lambda span: triangle.close_pairs(threshold, *span), cuts, threads)
+    sizes, columns, distances = map(np.concatenate, zip(*found, strict=True))
+    del found
     items.check(distances)
-    return float(distances[int(len(distances) * CLOSE_SHARE)])
+    graph = loops.symmetrize(np.concatenate([[0], sizes.cumsum()]), columns, distances)
+    return loops.CloseClusters(*graph).link()
 
 
-def _join_duplicates(items: Computed) -> tuple[Merges, NDArray[np.intp]]:
+def _merge_copies(items: Computed) -> tuple[Merges, NDArray[np.intp]]:
     """Merge each row into its first copy. So many ties would not fit in the graph."""
-    array, own = items.rows.array[items.chosen], np.arange(items.count)
+    array, own = items.rows.array, np.arange(items.count)
     whole_rows = array.view(f"V{array[0].nbytes}").ravel()
     _, firsts, kinds = np.unique(whole_rows, return_index=True, return_inverse=True)
     # Rows of zeros are copies, but apart under the cosine metric.
@@ -180,44 +212,37 @@ def _join_duplicates(items: Computed) -> tuple[Merges, NDArray[np.intp]]:
     return np.column_stack([leaders[copies], copies, np.zeros(len(copies))]), leaders
 
 
-def _close_graph(items: Stored | Computed, threshold: float, threads: int) -> tuple[Any, Any, Any]:
-    triangle = items.triangle(np.arange(items.count))
-    pieces = spans(items.count - 1, rows_per_item(items.count * items.width, 256))
-    found = map_threads(lambda span: triangle.close_pairs(threshold, *span), pieces, threads)
-    sizes, columns, distances = map(np.concatenate, zip(*found, strict=True))
-    del found
-    items.check(distances)
-    starts = np.concatenate([[0], sizes, [0]]).cumsum()
-    return load("distances").symmetrize(starts, columns, distances)
-
-
-def _splice(early: Merges, late: Merges, firsts: NDArray[np.intp]) -> Merges:
-    """Put in order the merges of items, and those of the clusters that they left."""
-    late[:, :2] = firsts[late[:, :2].astype(np.intp)]
-    return np.concatenate([early[np.lexsort([early[:, 1], early[:, 0], early[:, 2]])], late])
-
-
 def farthest_pairs(
     items: Stored | Computed, groups: NDArray[np.intp], threads: int
 ) -> NDArray[np.float64]:
     """Return the condensed matrix of the farthest distances between groups, numbered from 0."""
-    members = groups.argsort(kind="stable")
-    sorted_groups = groups[members]
-    count = int(sorted_groups[-1]) + 1
-    bounds = sorted_groups.searchsorted(np.arange(count + 1))
+    triangle, cuts = _folded(items, groups)
+    count = triangle.count
     require_memory(4 * count * count, f"the table of distances between {count:,} clusters")
     farthest = np.zeros(count * (count - 1) // 2)
-    if count == 1:
-        return farthest
-
-    triangle = items.triangle(members)
-    if triangle.grouped:
-        groups, members = sorted_groups, np.arange(items.count)
-    cuts = sorted_groups[:: rows_per_item(items.count * items.width, 256)].tolist()
-    map_threads(
-        lambda span: triangle.farthest_pairs(groups, members, bounds, farthest, *span),
-        pairwise([*cuts, count]),
-        threads if triangle.grouped else 1,
-    )
+    if count > 1:
+        map_threads(
+            lambda span: triangle.fill(farthest, *span), cuts, threads if triangle.grouped else 1
+        )
     items.check(farthest)
     return farthest
+
+
+def _folded(
+    items: Stored | Computed, groups: NDArray[np.intp]
+) -> tuple[Any, list[tuple[int, int]]]:
+    """Return a reader of the distances between groups, and its rows in pieces of work."""
+    members = groups.argsort(kind="stable")
+    ordered = groups[members]
+    bounds = ordered.searchsorted(np.arange(ordered[-1] + 2))
+    triangle = items.triangle(members)
+    if triangle.grouped:
+        groups, members = ordered, np.arange(items.count)
+    return load("distances").FoldedTriangle(triangle, groups, members, bounds), _cuts(
+        items, ordered
+    )
+
+
+def _cuts(items: Stored | Computed, ordered: NDArray[np.intp]) -> list[tuple[int, int]]:
+    starts = ordered[:: rows_per_item(items.count * items.width, PIECE_ROWS)].tolist()
+    return list(pairwise([*starts, int(ordered[-1]) + 1]))
