@@ -73,7 +73,7 @@ cdef void walk_lines(
     const pixel* image, Job job, Point offset, uint32_t* matrix, bint unwrap
 ) noexcept nogil:
     cdef Point shape = job.shape
-    cdef Py_ssize_t step = flat_step(offset, shape), width = shape.column
+    cdef Py_ssize_t step = flat_step(offset, shape), width = shape.column, levels = job.levels
     cdef Py_ssize_t low = -step, high = shape.plane * shape.row * width - step
     cdef Py_ssize_t plane = job.first_line // shape.row, row = job.first_line % shape.row
     cdef Py_ssize_t line, start, left, right
@@ -83,10 +83,10 @@ cdef void walk_lines(
             left += max(0, -offset.column)
             right += width - max(0, offset.column)
         if unwrap:
-            add_pairs(image, step, max(start, low), min(left, high), job.levels, matrix, -1)
-            add_pairs(image, step, max(right, low), min(start + width, high), job.levels, matrix, -1)
+            add_pairs(image, step, max(start, low), min(left, high), levels, matrix, -1)
+            add_pairs(image, step, max(right, low), min(start + width, high), levels, matrix, -1)
         else:
-            add_pairs(image, step, left, right, job.levels, matrix, 1)
+            add_pairs(image, step, left, right, levels, matrix, 1)
         row += 1
         if row == shape.row:
             plane, row = plane + 1, 0
@@ -146,7 +146,9 @@ cdef void count_codes(
 
 
 # Adds the joint table to each offset's matrix, summing away its last axis after each.
-cdef void split_joint(uint32_t* joint, Py_ssize_t cells, Py_ssize_t levels, Group group) noexcept nogil:
+cdef void split_joint(
+    uint32_t* joint, Py_ssize_t cells, Py_ssize_t levels, Group group
+) noexcept nogil:
     cdef Py_ssize_t line, lines_per_level, partner
     cdef uint32_t total
     cdef uint32_t* row
@@ -171,8 +173,10 @@ cdef void count_group(
     cdef uint16_t narrow[CHUNK]
     cdef uint32_t wide[CHUNK]
     cdef uint32_t* copies[MAX_COPIES]
+    cdef uint32_t* matrix
     cdef Py_ssize_t size = job.shape.plane * job.shape.row * job.shape.column
-    cdef Py_ssize_t start = job.first_line * job.shape.column, stop = job.last_line * job.shape.column
+    cdef Py_ssize_t start = job.first_line * job.shape.column
+    cdef Py_ssize_t stop = job.last_line * job.shape.column
     cdef Py_ssize_t i, k, step, first = start, last = stop, cells = job.levels
 
     # From `first` to `last`, every offset of the group has a partner.
@@ -181,13 +185,9 @@ cdef void count_group(
         last = clamp(size - group.steps[k], first, last)
         cells *= job.levels
     for k in range(group.size):
-        step = group.steps[k]
-        add_pairs(
-            image, step, max(start, -step), min(first, size - step), job.levels, group.matrices[k], 1
-        )
-        add_pairs(
-            image, step, max(last, -step), min(stop, size - step), job.levels, group.matrices[k], 1
-        )
+        step, matrix = group.steps[k], group.matrices[k]
+        add_pairs(image, step, max(start, -step), min(first, size - step), job.levels, matrix, 1)
+        add_pairs(image, step, max(last, -step), min(stop, size - step), job.levels, matrix, 1)
 
     cdef Py_ssize_t n_copies = min(room // cells, MAX_COPIES), pitch = cells + PADDING
     memset(scratch, 0, n_copies * pitch * sizeof(uint32_t))
@@ -222,13 +222,10 @@ cdef inline bint wraps_often(Point offset, Point shape) noexcept nogil:
     ) < 3 * shape.plane * shape.row * shape.column
 
 
-def count(
-    const pixel[::1] image, tuple shape, const int64_t[:, ::1] offsets,
-    Py_ssize_t first_line, Py_ssize_t last_line, uint32_t[:, :, ::1] counts,
-):
-    """Add to `counts` the pairs whose first pixel is on the given lines of the flattened image."""
-    cdef Job job = Job(volume_shape(shape), counts.shape[1], first_line, last_line)
-    cdef Py_ssize_t k, pixels = (last_line - first_line) * job.shape.column
+cdef int count_offsets(
+    const pixel[::1] image, Job job, const int64_t[:, ::1] offsets, uint32_t[:, :, ::1] counts
+) except -1 nogil:
+    cdef Py_ssize_t k, pixels = (job.last_line - job.first_line) * job.shape.column
     cdef Py_ssize_t room = min(pixels // PIXELS_PER_CELL, MAX_CELLS)
     cdef int full = group_size(job.levels, room)
     cdef bint unwrap
@@ -237,17 +234,38 @@ def count(
     cdef uint32_t* scratch = <uint32_t*> malloc((room + MAX_COPIES * PADDING) * sizeof(uint32_t))
     if not scratch:
         raise MemoryError
-    with nogil:
-        group.size = 0
-        for k in range(offsets.shape[0]):
-            offset = read_offset(&offsets[k, 0], offsets.shape[1], job.shape)
-            unwrap = not wraps_often(offset, job.shape)
-            walk_lines(&image[0], job, offset, &counts[k, 0, 0], unwrap)
-            if unwrap:
-                group.steps[group.size] = flat_step(offset, job.shape)
-                group.matrices[group.size] = &counts[k, 0, 0]
-                group.size += 1
-            if group.size == full or (group.size and k == offsets.shape[0] - 1):
-                count_group(&image[0], job, group, scratch, room)
-                group.size = 0
-        free(scratch)
+    group.size = 0
+    for k in range(offsets.shape[0]):
+        offset = read_offset(&offsets[k, 0], offsets.shape[1], job.shape)
+        unwrap = not wraps_often(offset, job.shape)
+        walk_lines(&image[0], job, offset, &counts[k, 0, 0], unwrap)
+        if unwrap:
+            group.steps[group.size] = flat_step(offset, job.shape)
+            group.matrices[group.size] = &counts[k, 0, 0]
+            group.size += 1
+        if group.size == full or (group.size and k == offsets.shape[0] - 1):
+            count_group(&image[0], job, group, scratch, room)
+            group.size = 0
+    free(scratch)
+    return 0
+
+
+def count(
+    image, tuple shape, const int64_t[:, ::1] offsets,
+    Py_ssize_t first_line, Py_ssize_t last_line, uint32_t[:, :, ::1] counts,
+):
+    """Add to `counts` the pairs whose first pixel is on the given lines of the flattened image."""
+    cdef Job job
+    job.shape, job.levels = volume_shape(shape), counts.shape[1]
+    job.first_line, job.last_line = first_line, last_line
+    # Cython's own choice among fused types takes longer than counting a small image.
+    cdef const uint8_t[::1] narrow
+    cdef const uint16_t[::1] wide
+    if job.levels <= 256:
+        narrow = image
+        with nogil:
+            count_offsets(narrow, job, offsets, counts)
+    else:
+        wide = image
+        with nogil:
+            count_offsets(wide, job, offsets, counts)

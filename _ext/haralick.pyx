@@ -38,7 +38,9 @@ cdef Tally empty_tally(int64_t[::1] zeros) noexcept nogil:
 
 
 # Adds all the pairs of two levels, in whichever order they were met.
-cdef inline void add_cell(Tally* tally, Py_ssize_t low, Py_ssize_t high, int64_t pairs) noexcept nogil:
+cdef inline void add_cell(
+    Tally* tally, Py_ssize_t low, Py_ssize_t high, int64_t pairs
+) noexcept nogil:
     tally.total += 2 * pairs
     tally.by_level[low] += pairs
     tally.by_level[high] += pairs
@@ -117,45 +119,43 @@ def of_matrices(
 
 def of_regions(
     const pixel[::1] image, const uint32_t[::1] regions, tuple shape,
-    const int64_t[:, ::1] offsets, const int64_t[:, ::1] runs, const int64_t[::1] first_runs,
+    const int64_t[::1] steps, const int64_t[:, ::1] runs, const int64_t[::1] first_runs,
     bytes features, int64_t[::1] zeros, int64_t[::1] table, uint32_t[::1] met,
-    double[:, :, ::1] out,
+    double[:, :] out,
 ):
-    """Write the `features` of each region, in time that follows its pixels and not its box.
+    """Write the `features` of each region at one offset, in time that follows its pixels.
 
     Region r owns the `runs` from ``first_runs[r]`` up to the next region's, each a stretch
     ``(line, start, stop)`` of one line. `table` holds a zero for each pair of levels. `met`, which
     is one longer, lists the cells in use, so that a small region never scans the whole table.
     """
-    cdef Point offset, extent = volume_shape(shape)
+    cdef Point extent = volume_shape(shape), offset = read_offset(&steps[0], len(steps), extent)
     cdef Tally tally = empty_tally(zeros)
     cdef const uint8_t* wanted = features
-    cdef Py_ssize_t region, k, run, line, step, origin, start, stop, i, n_met
+    cdef Py_ssize_t region, run, line, origin, start, stop, i, n_met
+    cdef Py_ssize_t step = flat_step(offset, extent)
     cdef uint32_t cell, levels = tally.levels
     with nogil:
         for region in range(out.shape[0]):
-            for k in range(offsets.shape[0]):
-                offset = read_offset(&offsets[k, 0], offsets.shape[1], extent)
-                step = flat_step(offset, extent)
-                n_met = 0
-                for run in range(first_runs[region], first_runs[region + 1]):
-                    line = runs[run, 0]
-                    if not has_line(
-                        extent, line // extent.row + offset.plane, line % extent.row + offset.row
-                    ):
-                        continue
-                    origin = line * extent.column
-                    start = origin + max(runs[run, 1], -offset.column)
-                    stop = origin + min(runs[run, 2], extent.column - offset.column)
-                    for i in range(start, stop):
-                        if regions[i] == regions[i + step]:
-                            cell = min(image[i], image[i + step]) * levels
-                            cell += max(image[i], image[i + step])
-                            met[n_met] = cell
-                            n_met += table[cell] == 0
-                            table[cell] += 1
-                for i in range(n_met):
-                    cell = met[i]
-                    add_cell(&tally, cell // levels, cell % levels, table[cell])
-                    table[cell] = 0
-                finish(&tally, wanted, out.shape[2], &out[region, k, 0])
+            n_met = 0
+            for run in range(first_runs[region], first_runs[region + 1]):
+                line = runs[run, 0]
+                if not has_line(
+                    extent, line // extent.row + offset.plane, line % extent.row + offset.row
+                ):
+                    continue
+                origin = line * extent.column
+                start = origin + max(runs[run, 1], -offset.column)
+                stop = origin + min(runs[run, 2], extent.column - offset.column)
+                for i in range(start, stop):
+                    if regions[i] == regions[i + step]:
+                        cell = min(image[i], image[i + step]) * levels
+                        cell += max(image[i], image[i + step])
+                        met[n_met] = cell
+                        n_met += table[cell] == 0
+                        table[cell] += 1
+            for i in range(n_met):
+                cell = met[i]
+                add_cell(&tally, cell // levels, cell % levels, table[cell])
+                table[cell] = 0
+            finish(&tally, wanted, out.shape[1], &out[region, 0])

@@ -96,7 +96,8 @@ cdef inline void move_row(const pixel* image, Window w, Py_ssize_t row, int sign
     cdef uint64_t low, high, total, gap
     cdef uint32_t present = sign > 0
     for column in range(w.image.column - llabs(w.offset.column)):
-        low, high = min(first[column], first[column + step]), max(first[column], first[column + step])
+        low = min(first[column], first[column + step])
+        high = max(first[column], first[column + step])
         total, gap = high + low, high - low
         add_moments(
             &w.columns[w.left + column],
@@ -151,7 +152,8 @@ cdef void slide(Window w, Histogram histogram, Py_ssize_t depth) noexcept nogil:
                 (<gain*> histogram.totals)[lane * w.segment + x] = sums[lane]
         if x >= 0:
             move_column(
-                histogram.ring + x * depth, depth, lane_gap, histogram.counters, w.gains, sums, False
+                histogram.ring + x * depth, depth, lane_gap,
+                histogram.counters, w.gains, sums, False,
             )
 
 
@@ -205,7 +207,7 @@ cdef bint needs(int feature, Kind kind) noexcept:
 cdef list add_histograms(Window* w, bytes wanted, Py_ssize_t levels, Py_ssize_t table_size):
     cdef int64_t[:, ::1] totals = np.zeros((N_KINDS, 2 * LANES * w.segment), np.int64)
     cdef uint32_t[::1] ring, counters
-    cdef Py_ssize_t kind, level, lane
+    cdef Py_ssize_t kind, keys, level, lane
     cdef uint8_t feature
     owners = [totals]
     for kind in range(<int> N_KINDS):
@@ -213,7 +215,8 @@ cdef list add_histograms(Window* w, bytes wanted, Py_ssize_t levels, Py_ssize_t 
         if not any([needs(feature, <Kind> kind) for feature in wanted]):
             continue
         ring = np.zeros((LANES * w.segment + w.width) * 2 * w.height, np.uint32)
-        counters = np.zeros(LANES * (pair_key(0, levels) if kind == PAIRS else 2 * levels), np.uint32)
+        keys = pair_key(0, levels) if kind == PAIRS else 2 * levels
+        counters = np.zeros(LANES * keys, np.uint32)
         for lane in range(LANES):
             counters[lane] = 2 * table_size
             for level in range(levels if kind == PAIRS else 0):

@@ -14,7 +14,7 @@ from skimage.feature import graycomatrix, graycoprops
 from asv_benchmarks.racing import Cells, best_time, duration, race
 from asv_benchmarks.suite import real_data
 from asv_benchmarks.suite.pictures import NEIGHBORS, clouds, tiles
-from fastclust.kernels import glcm, haralick, quantize, texture_map
+from fastclust.kernels import glcm, haralick, texture_map
 
 Gray = NDArray[Any]
 
@@ -157,13 +157,6 @@ def awkward_rows(image: Gray) -> Iterator[Cells]:
         partial(haralick, gray[:512, :512], NEIGHBORS, 32, labels=tiles(512, 32), n_jobs=1),
         {"mahotas": lambda: np.array([mahotas.haralick(square) for square in squares])},
         agree=same_features,
-    )
-    deep = image.astype(np.uint16) * 257
-    yield race(
-        "`quantize`, 2048² of 16 bits",
-        partial(quantize, deep, 32, range=(0, 1 << 16), n_jobs=1),
-        {"NumPy": lambda: (deep * (32 / (1 << 16))).clip(0, 31).astype(np.uint8)},
-        agree=np.array_equal,
     )
 
 

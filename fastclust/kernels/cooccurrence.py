@@ -105,18 +105,17 @@ def _count(
         axes = sorted(range(gray.ndim), key=ranks.__getitem__)
         gray, steps = gray.transpose(axes), steps.take(axes, axis=1)
     shape = (len(steps), levels, levels)
-    cells, pairs = len(steps) * levels * levels, len(steps) * gray.size
+    cells, pairs = shape[0] * levels * levels, shape[0] * gray.size
     if cells > MIN_BLOCK:
         require_memory(8 * cells, f"counting {len(steps)} offsets at {levels} levels")
-    count, flat = load("cooccurrence").count, gray.ravel()
-    lines = gray.size and gray.size // gray.shape[-1]
-    worthwhile = max(MIN_BLOCK, PAIRS_PER_CELL * cells)
-    if pairs < 2 * worthwhile and gray.size < 2**31:
-        if n_jobs != -1:
-            thread_count(n_jobs)
+    if n_jobs != 1 and n_jobs != -1:  # Valid as they are, and a tiny image feels every check.
+        thread_count(n_jobs)
+    if not pairs:
+        return np.zeros(shape, np.uint32)
+    count, flat, lines = load("cooccurrence").count, gray.ravel(), gray.size // gray.shape[-1]
+    if pairs < 2 * MIN_BLOCK:
         counts = np.zeros(shape, np.uint32)
-        if pairs:
-            count(flat, gray.shape, steps, 0, lines, counts)
+        count(flat, gray.shape, steps, 0, lines, counts)
         return counts
 
     totals: list[NDArray[Any]] = []
@@ -131,7 +130,7 @@ def _count(
             else:
                 totals.append(part if gray.size < 2**31 else part.astype(np.uint64))
 
-    threads = min(thread_count(n_jobs), max(pairs // worthwhile, 1))
+    threads = min(thread_count(n_jobs), max(pairs // max(MIN_BLOCK, PAIRS_PER_CELL * cells), 1))
     blocks = threads * -(-pairs // (threads * MAX_BLOCK))
     map_threads(add_block, spans(lines, -(-lines // blocks)), threads)
     return totals[0]

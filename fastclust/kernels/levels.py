@@ -122,7 +122,7 @@ def checked_levels(image: NDArray[Any], levels: int, mask: NDArray[np.bool_] | N
                 f"gray levels must be whole numbers from 0 to {levels - 1}; got {image[place]} at "
                 f"[{', '.join(map(str, place))}]. Use quantize(image, {levels}) first"
             )
-    return image.astype(level_type(levels), copy=not image.flags.aligned)
+    return image.astype(level_type(levels), copy=levels > 256 and not image.flags.aligned)
 
 
 def _checked_range(limits: tuple[float, float]) -> tuple[float, float]:

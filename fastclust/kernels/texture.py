@@ -1,7 +1,7 @@
 """Haralick's texture features: of an image, of its regions, or around each pixel."""
 
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,7 @@ TEXTURE_FEATURES = (*HARALICK_FEATURES, "dissimilarity", "energy", "mean", "std"
 MAX_WINDOW = 1001  # The sums of a larger window could overflow.
 BAND_ROWS = 64  # The most rows of a map that a thread takes at a time,
 BAND_STEPS = 1 << 26  # and the most pairs that may enter its windows, so that Ctrl-C is heard.
-REGION_STEPS = 1 << 21  # Pairs and histogram bins in one thread's batch of regions.
+REGION_STEPS = 1 << 20  # Pixels and histogram bins in one thread's batch of regions.
 _HARALICK_CODES = bytes(range(len(HARALICK_FEATURES)))
 
 
@@ -113,7 +113,7 @@ def texture_map(
         The side of the square: odd, longer than every step of the offsets, and at most 1,001.
     features : str or sequence of str, default `HARALICK_FEATURES`
         As for `haralick`. The entropies, information measures, ``ASM`` and ``energy`` take time in
-        proportion to `window`; the others do not.
+        proportion to `window`; the others hardly depend on it.
 
     Returns
     -------
@@ -187,24 +187,24 @@ def _of_regions(
         return np.empty((0, len(steps), len(codes)))
     integer(int(names.min()), "a label", 0)
     inside = names > 0
-    if mask is not None:
-        inside &= checked_mask(mask, values.shape)
+    if (allowed := checked_mask(mask, values.shape)) is not None:
+        inside &= allowed
     gray = checked_levels(values, levels, inside).ravel()
     regions, runs, first_runs = _find_runs(names, inside)
     out = np.empty((len(first_runs) - 1, len(steps), len(codes)))
 
-    def measure(batch: tuple[int, int]) -> None:
-        start, stop = batch
+    def measure(batch: tuple[tuple[int, int], int]) -> None:
+        (start, stop), k = batch
         load("haralick").of_regions(
-            gray, regions, values.shape, steps, runs, first_runs[start : stop + 1], codes,
+            gray, regions, values.shape, steps[k], runs, first_runs[start : stop + 1], codes,
             np.zeros(4 * levels, np.int64), np.zeros(levels**2, np.int64),
-            np.empty(levels**2 + 1, np.uint32), out[start:stop],
+            np.empty(levels**2 + 1, np.uint32), out[start:stop, k],
         )  # fmt: skip
 
     pixels_before = np.append(0, np.cumsum(runs[:, 2] - runs[:, 1]))[first_runs[:-1]]
-    work_before = len(steps) * (pixels_before + 4 * levels * np.arange(len(out)))
+    work_before = pixels_before + 4 * levels * np.arange(len(out))
     starts = np.unique(work_before // REGION_STEPS, return_index=True)[1]
-    map_threads(measure, pairwise([*starts, len(out)]), n_jobs)
+    map_threads(measure, product(pairwise([*starts, len(out)]), range(len(steps))), n_jobs)
     return out
 
 

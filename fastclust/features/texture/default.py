@@ -36,13 +36,10 @@ def describe(image: NDArray[np.uint8]) -> Arrays:
     import cv2
 
     gray: NDArray[Any] = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    smooth: NDArray[Any] = cv2.pyrDown(gray.astype(np.float32))
-    colors = chroma(cv2.pyrDown(image))
+    smooth, colors = _halve(gray.astype(np.float32)), chroma(_halve(image))
     ternary, completed = structure.pattern_shares(gray, OCTAVES + 1)
     near = _texture(ternary[:-1], completed[:-1], smooth, colors)
-    far = _texture(
-        ternary[1:], completed[1:], cv2.pyrDown(smooth), np.stack([cv2.pyrDown(c) for c in colors])
-    )
+    far = _texture(ternary[1:], completed[1:], _halve(smooth), np.stack([*map(_halve, colors)]))
     shares = color_histogram(colors, smooth)
     color = np.sqrt(np.append(shares, shares.sum(axis=0))) / COLOR_SPREAD
     blocks = {"color": color, "texture": near, "zoom": far - near}
@@ -59,6 +56,12 @@ def fit(records: Sequence[Arrays], rng: np.random.Generator) -> Arrays:
 def profile(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.float32]:
     """Return each record's colors beside its damped texture."""
     return np.hstack([_stack(records, "color"), _stack(records, "texture") @ model["damping"]])
+
+
+def _halve(image: NDArray[Any]) -> NDArray[Any]:
+    import cv2
+
+    return cv2.pyrDown(image)
 
 
 def _stack(records: Sequence[Arrays], name: str) -> NDArray[np.float32]:
@@ -91,5 +94,5 @@ def _texture(
 
 
 DEFAULT = Descriptor(
-    "color-texture-1", describe, fit, profile, dimensions=48, whitening=0.75, denoise=True
+    "color-texture-1", describe, fit, profile, dimensions=48, whitening=0.7, denoise=True
 )
