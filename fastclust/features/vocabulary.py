@@ -23,7 +23,7 @@ SAMPLE_PHOTOS = 400
 SAMPLE_CODES = 32_000
 ROUNDS = 6
 WHITENING = 0.25  # The power of its variance that each axis is divided by.
-BYTE_DEVIATIONS = 6  # How many standard deviations of a coordinate fit a byte.
+BYTE_DEVIATIONS = 12  # How many standard deviations of a coordinate fit a byte.
 
 
 class Vocabulary(NamedTuple):
@@ -51,6 +51,8 @@ def fit_vocabulary(records: Sequence[Arrays], seed: int = 0) -> Vocabulary:
     rng = np.random.default_rng(seed)
     chosen = np.sort(rng.permutation(len(records))[:SAMPLE_PHOTOS])
     photos = [records[index]["descriptors"] for index in chosen]
+    if not any(map(len, photos)):
+        raise ValueError("a vocabulary needs photos with keypoints; these are blank")
     share = SAMPLE_CODES // len(photos)
     sample = np.concatenate([codes[rng.permutation(len(codes))[:share]] for codes in photos])
     words = sample[rng.permutation(len(sample))[:WORDS]]

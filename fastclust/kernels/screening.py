@@ -21,7 +21,8 @@ KEYS = CODE_BYTES // 2
 KEY_MASK = 2**11 - 1
 PLACE_BITS = 16  # A distance and a row share one integer, so that one minimum finds both.
 PLACE_MASK = 2**PLACE_BITS - 1
-NO_MATCH = 72 << PLACE_BITS  # Codes that differ in so many bits do not match.
+LIMIT = 72  # Codes that differ in so many bits do not match.
+NO_MATCH = LIMIT << PLACE_BITS
 MAX_MATCHES = 192  # Enough to tell; counting their support takes quadratic time.
 
 Words = v.Vector(types.int64, CODE_BYTES // 8)
@@ -81,7 +82,7 @@ def _screen(
     support: Indices,
     found: Bits,
 ) -> None:
-    """Fill `found`. A slot of `table` holds one row, and row 0 if empty: lookups never branch."""
+    """Fill `found`. A slot of `table` holds one row, and row 0 if empty: a lookup needs no test."""
     for row in range(len(keys) - 1, -1, -1):
         for key in range(KEYS):
             table[key, keys[row, key] & KEY_MASK] = row
@@ -91,15 +92,12 @@ def _screen(
             closest[row] = NO_MATCH
         for place in range(lengths[other]):
             at = np.uintp(start + place)
-            code, best = v.load(Words, other_words, (at, 0)), 1 << 30
+            code = v.load(Words, other_words, (at, 0))
             for key in range(KEYS):
                 row = table[key, other_keys[at, key] & KEY_MASK]
                 distance = v.total(v.count_ones(code ^ v.load(Words, words, (row, 0))))
-                packed = distance << PLACE_BITS | row
-                best = packed if packed < best else best
-            row = best & PLACE_MASK
-            packed = best - row + place
-            closest[row] = packed if packed < closest[row] else closest[row]
+                if distance < LIMIT and distance << PLACE_BITS | place < closest[row]:
+                    closest[row] = distance << PLACE_BITS | place
         count = 0
         for row in range(len(keys)):
             pairs[count, 0], pairs[count, 1] = row, start + (closest[row] & PLACE_MASK)

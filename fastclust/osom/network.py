@@ -1,6 +1,6 @@
 """The network: photos enter, neurons respond, and one of them learns or is born."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -66,25 +66,21 @@ class Network:
         All are checked in parallel, against the network as it stands and the batch's earlier
         photos. The outcomes are then applied in order.
         """
-        settings, competition = self.settings, self.competition
-        handicaps = np.zeros(len(rows))
-        if settings.geometry:
-            handicaps = competition.handicaps_for(rows, n_jobs)
-        winners = competition.winners(rows, settings.n_candidates, n_jobs, (photos, handicaps))
+        winners = self._winners(rows, n_jobs, photos)
         answers = map_threads(
             lambda i: self._responders(self.store.view(photos[i]), winners[i]),
             range(len(photos)),
             n_jobs,
         )
         start = self.entered
-        for photo, row, handicap, responders in zip(photos, rows, handicaps, answers, strict=True):
+        for photo, row, responders in zip(photos, rows, answers, strict=True):
             self._link(photo, responders)
             if (learner := self._learner(photo, responders)) is None:
-                self._give_birth(photo, row, handicap)
+                self._give_birth(photo, row)
             else:
                 self._learn(learner, photo, row)
             self.entered += 1
-        if (age := settings.merge_age) is not None:
+        if (age := self.settings.merge_age) is not None:
             self._merge(
                 [n for n, x in self.neurons.items() if start <= x.born + age < self.entered]
             )
@@ -93,26 +89,48 @@ class Network:
         self, views: Sequence[View], rows: NDArray[Any], n_jobs: int | None
     ) -> list[Responders]:
         """Return the responses to photos, which the network does not learn."""
-        winners = self.competition.winners(rows, self.settings.n_candidates, n_jobs)
+        winners = self._winners(rows, n_jobs)
         return map_threads(
             lambda i: self._responders(views[i], winners[i]), range(len(views)), n_jobs
         )
 
-    def forget(self, photos: Collection[int]) -> None:
-        """Forget photos and their links, and dissolve their neurons.
+    def keep_only(self, photos: set[int]) -> None:
+        """Forget every other photo and its links, and dissolve its neuron.
 
-        The other photos of those neurons keep their links but leave `homes`, to enter again.
+        The rest of that neuron's photos keep their links but leave `homes`, to enter again.
         """
-        dissolved = {self.homes[photo] for photo in photos if photo in self.homes}
+        dissolved = {name for photo, name in self.homes.items() if photo not in photos}
         for name in dissolved:
             for photo in self.neurons.pop(name).photos:
                 del self.homes[photo]
                 self.store.set_endings(photo, None)
                 self.touched.add(photo)
         self.competition.remove(dissolved)
-        for pair in [pair for pair in self.links if pair[0] in photos or pair[1] in photos]:
+        for pair in [pair for pair in self.links if not photos.issuperset(pair)]:
             del self.links[pair]
             self.touched_links.add(pair)
+
+    def renumbered(self, numbers: Mapping[int, int], store: Store) -> "Network":
+        """Return a copy whose photos go by other `numbers`, under which `store` has their views."""
+        copy, old = Network(self.settings, store), self.competition
+        for name, neuron in self.neurons.items():
+            photos, sources = ([numbers[p] for p in ps] for ps in (neuron.photos, neuron.sources))
+            copy.neurons[numbers[name]] = Neuron(neuron.born, photos, sources)
+            copy.competition.add(numbers[name], old.weight(name))
+            for source in neuron.sources:
+                if (endings := self.store.endings(source)) is not self.store.view(source):
+                    store.set_endings(numbers[source], endings)
+        copy.homes = {numbers[photo]: numbers[name] for photo, name in self.homes.items()}
+        copy.links = {(numbers[a], numbers[b]): link for (a, b), link in self.links.items()}
+        copy.entered = self.entered
+        copy.touched, copy.touched_links = set(copy.homes), set(copy.links)
+        return copy
+
+    def _winners(
+        self, rows: NDArray[Any], n_jobs: int | None, batch: Sequence[int] = (), spare: int = 0
+    ) -> list[list[int]]:
+        count, push = self.settings.n_candidates + spare, self.settings.geometry
+        return self.competition.winners(rows, count, push=push, batch=batch, n_jobs=n_jobs)
 
     def _responders(self, view: View, winners: list[int]) -> Responders:
         # A photo of the same batch is no neuron yet, and stands for itself.
@@ -169,11 +187,11 @@ class Network:
         response = responders.get(name) or respond(self.store.endings(name), view, self.settings)
         return name if response and response.matches >= needed else None
 
-    def _give_birth(self, photo: int, row: NDArray[Any], handicap: float) -> None:
+    def _give_birth(self, photo: int, row: NDArray[Any]) -> None:
         self.neurons[photo] = Neuron(self.entered, [photo], [photo])
         self.homes[photo] = photo
         self.touched.add(photo)
-        self.competition.add(photo, learning.newborn(row, self.settings), handicap)
+        self.competition.add(photo, learning.newborn(row, self.settings))
         learning.first_endings(photo, self.store, self.settings)
 
     def _learn(self, name: int, photo: int, row: NDArray[Any]) -> None:
@@ -189,8 +207,7 @@ class Network:
         for name in aged:
             if name not in self.neurons:
                 continue
-            row = self.competition.weight(name)[np.newaxis]
-            (winners,) = self.competition.winners(row, self.settings.n_candidates + 1, 1)
+            (winners,) = self._winners(self.competition.weight(name)[np.newaxis], 1, spare=1)
             winners = [winner for winner in winners if winner != name]
             for source in self.neurons[name].sources:
                 responders = self._responders(self.store.endings(source), winners)

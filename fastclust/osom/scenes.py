@@ -1,71 +1,91 @@
 """From neurons and links to scenes, and the numbers that scenes go by."""
 
+import itertools
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from fastclust.osom.network import Network
 
 Pair: TypeAlias = tuple[int, int]
 
-# One link between two large, well-knit groups is more likely a poster or a passing bus than an
-# overlap, unless it is about as strong as the links that hold its photos in their own groups.
+# A weak link between two large, well-knit groups is more likely a poster, a passing bus or a row
+# of like windows than an overlap. It is judged by the typical link of the weaker group.
 LARGE = 4
-WELL_KNIT = 2
-COMPARABLE = 0.5
+WELL_KNIT = 1.25  # Links for each photo. A chain, such as a walk along a street, has fewer.
+ALONE = 0.5  # The share of that typical evidence that one link needs.
+TOGETHER = 0.2  # The share that several need between them.
 
 
 class _Groups:
-    """Disjoint sets of photos, and the links that have been accepted within them."""
+    """Disjoint sets of photos, with the number and the log evidence of the links in each."""
 
     def __init__(self, homes: Mapping[int, int]) -> None:
-        self.parents, self.sizes = dict(homes), Counter(homes.values())
-        self.held_by: dict[int, list[float]] = defaultdict(list)
+        self._parents, self._sizes = dict(homes), Counter(homes.values())
+        self._links: Counter[int] = Counter()
+        self._logs: dict[int, float] = defaultdict(float)
 
     def find(self, photo: int) -> int:
-        while (parent := self.parents[photo]) != photo:
-            self.parents[photo] = self.parents[parent]
+        while (parent := self._parents[photo]) != photo:
+            self._parents[photo] = self._parents[parent]
             photo = parent
         return photo
 
-    def join(self, pair: Pair) -> None:
-        small, large = sorted(map(self.find, pair), key=self.sizes.__getitem__)
-        if small != large:
-            self.parents[small] = large
-            self.sizes[large] += self.sizes.pop(small)
+    def ends(self, pair: Pair) -> Pair:
+        first, second = self.find(pair[0]), self.find(pair[1])
+        return min(first, second), max(first, second)
 
-    def doubts(self, pair: Pair, evidence: float) -> bool:
-        first, second = map(self.find, pair)
-        if first == second or min(self.sizes[first], self.sizes[second]) < LARGE:
-            return False
-        held = [self.held_by[photo] for photo in pair]
-        return all(len(own) >= WELL_KNIT and evidence < COMPARABLE * own[0] for own in held)
+    def join(self, pair: Pair, evidence: float) -> None:
+        kept, gone = self.ends(pair)
+        if kept != gone:
+            self._parents[gone] = kept
+            self._sizes[kept] += self._sizes[gone]
+            self._links[kept] += self._links[gone]
+            self._logs[kept] += self._logs[gone]
+        self._links[kept] += 1
+        self._logs[kept] += math.log(evidence)
+
+    def standard(self, pair: Pair) -> float:
+        """Return the evidence that links like `pair` are judged by; 0 if they raise no doubt."""
+        first, second = self.ends(pair)
+        return 0.0 if first == second else min(self._typical(first), self._typical(second))
+
+    def _typical(self, group: int) -> float:
+        size, links = self._sizes[group], self._links[group]
+        if size < LARGE or links < WELL_KNIT * size:
+            return 0.0
+        return math.exp(self._logs[group] / links)
 
 
 def find_scenes(network: Network, photos: Sequence[int]) -> list[list[int]]:
     """Return the scenes of all `photos`, which are the network's; a photo alone is one too.
 
-    Scenes, their members and ties follow the order of `photos`.
+    Links are taken from the strongest down. Scenes, members and ties follow the order of `photos`.
     """
     groups, place = _Groups(network.homes), {photo: index for index, photo in enumerate(photos)}
-    links = {pair: response.evidence for pair, response in network.links.items()}
+    links = {pair: link.evidence for pair, link in network.links.items() if network.settings.link}
     doubted = []
     for pair in sorted(links, key=lambda pair: (-links[pair], place[pair[0]], place[pair[1]])):
-        if not network.settings.link:
-            break
-        if groups.doubts(pair, links[pair]):
+        if links[pair] < ALONE * groups.standard(pair):
             doubted.append(pair)
-            continue
-        groups.join(pair)
-        for photo in pair:
-            groups.held_by[photo].append(links[pair])
-    while True:
-        between = Counter(tuple(sorted(map(groups.find, pair))) for pair in doubted)
-        confirmed = [(a, b) for (a, b), count in between.items() if a != b and count > 1]
+        else:
+            groups.join(pair, links[pair])
+    while doubted:
+        between = defaultdict(list)
+        for pair in doubted:
+            between[groups.ends(pair)].append(pair)
+        confirmed = [
+            pairs
+            for ends, pairs in between.items()
+            if len(pairs) > 1
+            and sum(map(links.__getitem__, pairs)) >= TOGETHER * groups.standard(ends)
+        ]
+        for pair in itertools.chain(*confirmed):
+            groups.join(pair, links[pair])
         if not confirmed:
             break
-        for pair in confirmed:
-            groups.join(pair)
+        doubted = [pair for pair in doubted if groups.find(pair[0]) != groups.find(pair[1])]
 
     scenes = defaultdict(list)
     for photo in photos:
@@ -73,25 +93,34 @@ def find_scenes(network: Network, photos: Sequence[int]) -> list[list[int]]:
     return list(scenes.values())
 
 
-def number_scenes(
-    scenes: Sequence[Sequence[int]], earlier: Mapping[int, int], unused: int
-) -> list[int]:
-    """Return a number for each scene: one that its photos had `earlier`, or one from `unused` on.
+class SceneNumbers(NamedTuple):
+    """The number of each photo's scene, and the first number that has never been used."""
 
-    Scenes that merged take the lower number. Of a scene that split, the larger part keeps it.
-    """
-    claims = Counter(
-        (earlier[photo], index)
-        for index, scene in enumerate(scenes)
-        for photo in scene
-        if photo in earlier
-    )
-    heirs: dict[int, int] = {}
-    for (number, index), _ in claims.most_common():
-        heirs.setdefault(number, index)
-    kept = {heirs[number]: number for number in sorted(heirs, reverse=True)}
-    fresh = iter(range(unused, unused + len(scenes)))
-    return [kept[index] if index in kept else next(fresh) for index in range(len(scenes))]
+    of_photo: dict[int, int]
+    unused: int
+
+    def renewed(self, scenes: Sequence[Sequence[int]]) -> "SceneNumbers":
+        """Number `scenes`, keeping the numbers that their photos have.
+
+        Scenes that merged take the lower number. Of one that split, the larger part keeps it.
+
+        >>> SceneNumbers({10: 0, 11: 0, 20: 1}, 2).renewed([[30, 31], [20, 10, 11]])
+        SceneNumbers(of_photo={30: 2, 31: 2, 20: 0, 10: 0, 11: 0}, unused=3)
+        """
+        claims = Counter(
+            (self.of_photo[photo], index)
+            for index, scene in enumerate(scenes)
+            for photo in scene
+            if photo in self.of_photo
+        )
+        heirs: dict[int, int] = {}
+        for (number, index), _ in claims.most_common():
+            heirs.setdefault(number, index)
+        kept = {heirs[number]: number for number in sorted(heirs, reverse=True)}
+        fresh = itertools.count(self.unused if kept else 0)
+        numbers = [kept[index] if index in kept else next(fresh) for index in range(len(scenes))]
+        of_photo = {photo: n for n, scene in zip(numbers, scenes, strict=True) for photo in scene}
+        return SceneNumbers(of_photo, next(fresh))
 
 
 def near_pairs(neighbors: Mapping[int, list[int]], count: int) -> set[Pair]:

@@ -14,7 +14,7 @@ GEOMETRIC_THRESHOLD = 4.5
 class Settings:
     """The parameters of `fastclust.OSOM`, which describes each."""
 
-    n_candidates: int = 48
+    n_candidates: int = 64
     metric: str = "hamming"
     alpha: float | None = None
     threshold: float | None = None
@@ -28,16 +28,22 @@ class Settings:
     batch_size: int = 256
 
     def __post_init__(self) -> None:
+        """Check each value, and make it a plain one that can be saved."""
         choice(self.metric, "metric", ("hamming", "euclidean"))
         for name in ("n_candidates", "batch_size", "max_endings", "merge_age"):
             if (count := getattr(self, name)) is not None or name in ("n_candidates", "batch_size"):
-                integer(count, name, 1)
+                object.__setattr__(self, name, integer(count, name, 1))
         rates = dict.fromkeys(["learning_rate", "rate_step", "final_rate"], 1)
         for name, most in {"alpha": inf, "threshold": inf, **rates}.items():
             if (value := getattr(self, name)) is None and name not in rates:
                 continue
             if not isinstance(value, float | int | Real) or not 0 <= value <= most:
                 raise ValueError(f"{name} must be a number from 0 to {most}; got {value!r}")
+            object.__setattr__(self, name, float(value))
+        for name in ("geometry", "link"):
+            if (switch := getattr(self, name)) not in (True, False):
+                raise ValueError(f"{name} must be True or False; got {switch!r}")
+            object.__setattr__(self, name, bool(switch))
 
     @property
     def least_evidence(self) -> float:

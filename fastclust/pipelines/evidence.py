@@ -9,7 +9,7 @@ from fastclust.io.network import SavedNetwork
 from fastclust.io.outcome import Link, Outcome, Row
 from fastclust.osom.network import Network
 from fastclust.osom.response import identical_response
-from fastclust.osom.scenes import find_scenes, near_pairs, number_scenes
+from fastclust.osom.scenes import find_scenes, near_pairs
 
 NEAR_PAIRS = 20  # For each photo.
 
@@ -25,7 +25,9 @@ def scenes_outcome(
     sized = [(sum(len(copies[p]) for p in scene), scene) for scene in find_scenes(network, photos)]
     sized.sort(key=lambda item: -item[0])
     scenes = [scene for size, scene in sized if size >= min_size]
-    scene_of = _numbered(scenes, store)
+    numbers = store.numbers().renewed(scenes)
+    store.set_numbers(numbers)
+    scene_of = numbers.of_photo
 
     links = {
         pair: network.links[pair]
@@ -54,16 +56,6 @@ def scenes_outcome(
     by_row = {copies[photo][0]: [copies[p][0] for p in neighbors[photo]] for photo in scene_of}
     near = sorted(near_pairs(by_row, NEAR_PAIRS))
     return Outcome("scenes", rows, links=shown, near_pairs=np.array(near, np.intp).reshape(-1, 2))
-
-
-def _numbered(scenes: list[list[int]], store: SavedNetwork) -> dict[int, int]:
-    earlier, unused = store.numbers()
-    if not any(photo in earlier for scene in scenes for photo in scene):
-        unused = 0
-    numbers = number_scenes(scenes, earlier, unused)
-    scene_of = {photo: n for n, scene in zip(numbers, scenes, strict=True) for photo in scene}
-    store.set_numbers(scene_of, max(unused, max(numbers, default=-1) + 1))
-    return scene_of
 
 
 def _why_unmatched(size: int, min_size: int) -> str:

@@ -75,8 +75,7 @@ def cluster_scenes(
         with run.state.transaction():
             network = _resume(run, store, settings, photos, given)
             changed = given.attach(run.state, rows) if given else set()
-            linked = {photo for pair in network.links for photo in pair}
-            network.forget(changed | (network.homes.keys() | linked) - set(photos))
+            network.keep_only(set(photos) - changed)
             store.save(network)
         if waiting := [photo for photo in photos if photo not in network.homes]:
             _enter(run, store, network, waiting, given.row if given else _describer(run, store))
@@ -95,9 +94,10 @@ def _resume(
         newest = run.state.setting("newest fitted")
         if given or 2 * sum(photo > newest for photo in photos) < len(photos):
             return store.load()
+    vocabulary = {}
     if photos and not given:
-        vocabulary = fit_vocabulary(Records(run.state, photos), run.seed)
-        run.state.set_arrays("vocabulary", vocabulary._asdict())
+        vocabulary = fit_vocabulary(Records(run.state, photos), run.seed)._asdict()
+    run.state.set_arrays("vocabulary", vocabulary)
     run.state.set_setting("basis", basis)
     run.state.set_setting("newest fitted", max(photos, default=0))
     return store.start(settings)
