@@ -6,6 +6,7 @@ are taken as patches, and two that touch are joined unless a valley of density l
 
 import heapq
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,7 +53,7 @@ class Patches:
         self.strengths = strengths.tolist()
         self.links = [
             dict(zip(targets[start:stop].tolist(), weights[start:stop].tolist(), strict=True))
-            for start, stop in zip(starts, starts[1:], strict=False)
+            for start, stop in pairwise(starts)
         ]
         self.cloud = lru_cache(CACHED_CLOUDS)(self._cloud)
         self.scores: dict[frozenset[Group], float] = {}

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from fastclust.gaic.joining import Patches
 from fastclust.gaic.points import Locator
 from fastclust.kernels._evolution import MAX_GENERATIONS, Search
-from fastclust.kernels._partition import Graph, Nodes, contract
+from fastclust.kernels._partition import Graph, Nodes, contract, move_nodes, renumber
 from fastclust.kernels.merging import merge_clusters
 
 Labels = NDArray[np.intp]
@@ -19,6 +20,11 @@ THOROUGH_ROWS = 20_000  # On more rows, generations after the first cost seconds
 # Among g groups, modularity overlooks a split that would pay at resolution g within one of them.
 # A second search, at this share of g, uncovers the small groups that hide in this way.
 SECOND_LOOK = 0.25
+# Among few rows, one patch astride a valley can join two groups. So finer patches get a try before
+# the answer is a single group.
+RETRY_ROWS = 150
+RETRY_RESOLUTION = 1.6
+SETTLING_RESOLUTION = 0.25  # Low, or a large group would lose rows to its small neighbors.
 RESOLUTION_STEP = 2.0
 LOWEST, HIGHEST = 0.02, 1e9  # The resolutions tried.
 BISECTIONS = 3
@@ -40,44 +46,73 @@ class Problem:
 
     def solve(self, n_clusters: int | None, resolution: float | None) -> Labels:
         """Return the groups, choosing whichever of their number and the resolution is not given."""
-        count = int(self.nodes.max()) + 1
-        graph = self.graph if count == len(self.nodes) else contract(self.graph, self.nodes, count)
-        if n_clusters is None:
-            if resolution is not None:
-                return self._evolve(graph, resolution).astype(np.intp)
-            return self._patches(graph, self._evolve(graph, 1.0)).join(1, 0)
+        distinct = _count(self.nodes)
         if n_clusters == 1:
             return np.zeros(len(self.nodes), np.intp)
-        if n_clusters >= count:
-            return self._part_duplicates(n_clusters - count)
+        if n_clusters is not None and n_clusters >= distinct:
+            return self._part_duplicates(n_clusters - distinct)
+        labels = self._evolve(1.0 if resolution is None else resolution)
+        if resolution is None:
+            return self._find(labels) if n_clusters is None else self._fit(labels, n_clusters)
+        if n_clusters is None:
+            return labels.astype(np.intp)
+        if _count(labels) < n_clusters:
+            labels = self._fewest_groups(labels, resolution, n_clusters)
+        return self._merge(labels, n_clusters)
 
-        first = self._evolve(graph, 1.0 if resolution is None else resolution)
-        if resolution is not None:
-            if _count(first) < n_clusters:
-                first = self._fewest_groups(graph, first, resolution, n_clusters)
-            return self._merge(first, n_clusters)
+    @cached_property
+    def _searched(self) -> Graph:
+        """The graph of the distinct rows."""
+        distinct = _count(self.nodes)
+        if distinct == len(self.nodes):
+            return self.graph
+        return contract(self.graph, self.nodes, distinct)
 
-        # Tuning the resolution suits groups of like size. Joining patches suits uneven or curved
-        # groups, which a resolution cuts up sooner than it parts them.
-        tuned = self._merge(self._fewest_groups(graph, first, 1.0, n_clusters), n_clusters)
-        patches = self._patches(graph, first)
+    def _find(self, plain: Nodes) -> Labels:
+        """Return the groups that valleys part, given those of plain modularity."""
+        labels = self._patches(plain).join(1, 0)
+        if not labels.any() and len(labels) <= RETRY_ROWS:
+            labels = self._patches(plain, RETRY_RESOLUTION).join(1, 0)
+        return self._settle(labels)
+
+    def _fit(self, plain: Nodes, n_clusters: int) -> Labels:
+        """Return the better of two partitions into `n_clusters` groups.
+
+        Tuning the resolution suits groups of like size. Joining patches suits uneven or curved
+        groups, which a resolution cuts up sooner than it parts them.
+        """
+        tuned = self._merge(self._fewest_groups(plain, 1.0, n_clusters), n_clusters)
+        patches = self._patches(plain)
         if len(patches.sizes) < n_clusters:
             return tuned
+        # Where the graph falls apart, cuts tie. Then joining wins if it never crossed a valley.
+        crossed = _count(patches.join(n_clusters, 0)) > n_clusters
         joined = self._merge(patches.join(n_clusters, math.inf), n_clusters)
-        return joined if self._cut(joined) < self._cut(tuned) - CUT_TOLERANCE else tuned
+        margin = CUT_TOLERANCE if crossed else -CUT_TOLERANCE
+        return joined if self._cut(joined) + margin < self._cut(tuned) else tuned
 
-    def _evolve(self, graph: Graph, resolution: float) -> Nodes:
-        search = Search(graph, resolution)
+    def _evolve(self, resolution: float) -> Nodes:
+        search = Search(self._searched, resolution)
         generations = MAX_GENERATIONS if len(self.nodes) <= THOROUGH_ROWS else 1
         return search.run(search.evolve, self.seed, self.n_jobs, generations)[self.nodes]
 
-    def _patches(self, graph: Graph, labels: Nodes) -> Patches:
-        """Return the patches to join, given the groups at resolution 1."""
-        if (finer := SECOND_LOOK * _count(labels)) > 1:
-            labels = self._evolve(graph, finer)
+    def _patches(self, plain: Nodes, factor: float = 1.0) -> Patches:
+        """Return the patches to join, given the groups of plain modularity."""
+        resolution = factor * max(SECOND_LOOK * _count(plain), 1)
+        labels = self._evolve(resolution) if resolution > 1 else plain
         return Patches(self.points, self.graph, labels, only_linked=self.banded, seed=self.seed)
 
-    def _fewest_groups(self, graph: Graph, labels: Nodes, resolution: float, wanted: int) -> Nodes:
+    def _settle(self, labels: Labels) -> Labels:
+        """Move the rows that fitted their patch, but fit another of the joined groups better."""
+        graph = self._searched
+        groups = np.empty(len(graph.strengths), np.uint32)
+        groups[self.nodes] = labels
+        search = Search(graph, SETTLING_RESOLUTION)
+        search.run(move_nodes, graph, groups, search.scale, self.seed, search.stop)
+        renumber(groups)
+        return groups[self.nodes].astype(np.intp)
+
+    def _fewest_groups(self, labels: Nodes, resolution: float, wanted: int) -> Nodes:
         """From the `labels` of one resolution, seek one with `wanted` groups or a few more."""
         enough, low, high, bisections = self.nodes, 0.0, math.inf, 0
         while _count(labels) != wanted:
@@ -93,7 +128,7 @@ class Problem:
                 resolution = high / RESOLUTION_STEP if high < math.inf else low * RESOLUTION_STEP
             if bisections > BISECTIONS or not LOWEST <= resolution <= HIGHEST:
                 return enough
-            labels = self._evolve(graph, resolution)
+            labels = self._evolve(resolution)
         return labels
 
     def _merge(self, labels: NDArray[Any], n_clusters: int) -> Labels:
