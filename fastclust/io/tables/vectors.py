@@ -34,6 +34,7 @@ from fastclust.io.tables.numbers import (
 )
 
 BLOCK_CELLS = 1 << 16  # Cells parsed at a time.
+GROWTH = 1.125  # The factor by which the array of values grows when it is full.
 
 _TOTALS = re.compile(r"(?i)(?:(?:grand )?totals?|sum|summe|gesamt|mean|average):?")
 _Block = tuple[list[str], NDArray[np.float64]]
@@ -122,12 +123,16 @@ class _Table:
         lines = itertools.dropwhile(lambda line: line[0] < first, self.sheet.lines())
         size = max(BLOCK_CELLS // len(self.layout.values), 1)
         ids: list[str] = []
-        blocks = []
+        values = np.empty((0, len(self.layout.values)))
+        stop = 0
         while block := list(itertools.islice(lines, size)):
-            block_ids, values = self._read_quickly(block) or self._read_by_cell(block)
+            block_ids, rows = self._read_quickly(block) or self._read_by_cell(block)
             ids += block_ids
-            blocks.append(values)
-        values = np.concatenate(blocks)
+            start, stop = stop, stop + len(rows)
+            if stop > len(values):  # Growing in place spares the copy that joining blocks needs.
+                values.resize((int(stop * GROWTH), rows.shape[1]), refcheck=False)
+            values[start:stop] = rows
+        values.resize((stop, values.shape[1]), refcheck=False)
         if ids and _ends_in_totals(ids, values):
             self._totals = [f"the last row ({ids.pop()!r}), which sums up the others"]
             values = values[:-1]
