@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastclust.gaic.copies import find_originals, group_copies
 from fastclust.gaic.points import locator
 from fastclust.kernels._checks import integer
 from fastclust.kernels._metrics import table
 from fastclust.kernels.approximate import approximate_knn
-from fastclust.kernels.neighbors import SCALE_NEIGHBOR, Neighbors, graph_from_neighbors, knn
+from fastclust.kernels.neighbors import SCALE_NEIGHBOR, graph_from_neighbors, knn
 from fastclust.threads import spans, thread_count
 
 if TYPE_CHECKING:
@@ -67,12 +68,28 @@ def cluster(
 
     found = approximate_knn(rows, size, metric=metric, random_state=seed, n_jobs=threads)
     graph = graph_from_neighbors(*found, bandwidth=bandwidth, order=order)
-    banded = bandwidth is not None
-    nodes = np.arange(len(rows), dtype=np.uint32) if banded else _distinct(found)
+    originals = find_originals(found)
     points = locator(rows, metric, float(found.distances[:, -1].mean()) or 1.0, seed)
     del found
-    problem = Problem(rows, metric, points, checked_graph(graph), nodes, banded, seed, threads)
-    labels = _largest_first(problem.solve(n_clusters, given))
+
+    def cluster_distinct(kept: NDArray[np.intp]) -> NDArray[np.intp]:
+        return cluster(
+            rows[np.ix_(kept, kept)] if metric == "precomputed" else rows[kept],
+            n_clusters,
+            n_neighbors=n_neighbors,
+            resolution=resolution,
+            metric=metric,
+            random_state=seed,
+            n_jobs=threads,
+        ).labels
+
+    banded = bandwidth is not None
+    if banded or (originals == np.arange(len(rows))).all():
+        problem = Problem(rows, metric, points, checked_graph(graph), banded, seed, threads)
+        labels = problem.solve(n_clusters, given)
+    else:
+        labels = group_copies(originals, n_clusters, cluster_distinct)
+    labels = _largest_first(labels)
     return Clustering(labels, _confidence(graph, labels), graph)
 
 
@@ -116,15 +133,6 @@ def _neighbor_count(n_neighbors: Any, rows: int) -> int:
         return integer(n_neighbors, "n_neighbors", 1)
     fewest, most = NEIGHBORS_RANGE
     return min(max(int(NEIGHBORS_PER_ROOT * math.sqrt(rows)), fewest), most)
-
-
-def _distinct(found: Neighbors) -> NDArray[np.uint32]:
-    """Number the rows so that those at distance 0 from each other share a number."""
-    own = np.arange(len(found.indices))
-    first = np.where(found.distances[:, 0] == 0, np.minimum(found.indices[:, 0], own), own)
-    while (first != first[first]).any():
-        first = first[first]
-    return ((first == own).cumsum() - 1)[first].astype(np.uint32)
 
 
 def _largest_first(labels: NDArray[np.intp]) -> NDArray[np.intp]:

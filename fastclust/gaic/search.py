@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,24 +32,22 @@ CUT_TOLERANCE = 1e-3
 
 @dataclass(frozen=True)
 class Problem:
-    """Some rows and their graph, in which `nodes` gives each row's node: duplicates share one."""
+    """Some rows and their graph."""
 
     rows: NDArray[Any]
     metric: str
     points: Locator
     graph: Graph
-    nodes: Nodes
     banded: bool
     seed: int
     n_jobs: int
 
     def solve(self, n_clusters: int | None, resolution: float | None) -> Labels:
         """Return the groups, choosing whichever of their number and the resolution is not given."""
-        distinct = _count(self.nodes)
         if n_clusters == 1:
-            return np.zeros(len(self.nodes), np.intp)
-        if n_clusters is not None and n_clusters >= distinct:
-            return self._part_duplicates(n_clusters - distinct)
+            return np.zeros(len(self.rows), np.intp)
+        if n_clusters == len(self.rows):
+            return np.arange(n_clusters)
         labels = self._evolve(1.0 if resolution is None else resolution)
         if resolution is None:
             return self._find(labels) if n_clusters is None else self._fit(labels, n_clusters)
@@ -59,14 +56,6 @@ class Problem:
         if _count(labels) < n_clusters:
             labels = self._fewest_groups(labels, resolution, n_clusters)
         return self._merge(labels, n_clusters)
-
-    @cached_property
-    def _searched(self) -> Graph:
-        """The graph of the distinct rows."""
-        distinct = _count(self.nodes)
-        if distinct == len(self.nodes):
-            return self.graph
-        return contract(self.graph, self.nodes, distinct)
 
     def _find(self, plain: Nodes) -> Labels:
         """Return the groups that valleys part, given those of plain modularity."""
@@ -92,9 +81,9 @@ class Problem:
         return joined if self._cut(joined) + margin < self._cut(tuned) else tuned
 
     def _evolve(self, resolution: float) -> Nodes:
-        search = Search(self._searched, resolution)
-        generations = MAX_GENERATIONS if len(self.nodes) <= THOROUGH_ROWS else 1
-        return search.run(search.evolve, self.seed, self.n_jobs, generations)[self.nodes]
+        search = Search(self.graph, resolution)
+        generations = MAX_GENERATIONS if len(self.rows) <= THOROUGH_ROWS else 1
+        return search.run(search.evolve, self.seed, self.n_jobs, generations)
 
     def _patches(self, plain: Nodes, factor: float = 1.0) -> Patches:
         """Return the patches to join, given the groups of plain modularity."""
@@ -104,17 +93,15 @@ class Problem:
 
     def _settle(self, labels: Labels) -> Labels:
         """Move the rows that fitted their patch, but fit another of the joined groups better."""
-        graph = self._searched
-        groups = np.empty(len(graph.strengths), np.uint32)
-        groups[self.nodes] = labels
-        search = Search(graph, SETTLING_RESOLUTION)
-        search.run(move_nodes, graph, groups, search.scale, self.seed, search.stop)
+        groups, search = labels.astype(np.uint32), Search(self.graph, SETTLING_RESOLUTION)
+        search.run(move_nodes, self.graph, groups, search.scale, self.seed, search.stop)
         renumber(groups)
-        return groups[self.nodes].astype(np.intp)
+        return groups.astype(np.intp)
 
     def _fewest_groups(self, labels: Nodes, resolution: float, wanted: int) -> Nodes:
         """From the `labels` of one resolution, seek one with `wanted` groups or a few more."""
-        enough, low, high, bisections = self.nodes, 0.0, math.inf, 0
+        enough = np.arange(len(labels), dtype=np.uint32)
+        low, high, bisections = 0.0, math.inf, 0
         while _count(labels) != wanted:
             if _count(labels) < wanted:
                 low = max(resolution, LOWEST)
@@ -143,14 +130,6 @@ class Problem:
         sources = np.arange(count).repeat(np.diff(starts))
         leaving = np.flatnonzero((sources != targets[: starts[-1]]) & (strengths[sources] > 0))
         return float((weights[leaving] / strengths[sources[leaving]]).sum())
-
-    def _part_duplicates(self, extra: int) -> Labels:
-        """Give each distinct row a group, and `extra` of their copies one each."""
-        labels = self.nodes.astype(np.intp)
-        copies = np.ones(len(labels), bool)
-        copies[np.unique(labels, return_index=True)[1]] = False
-        labels[np.flatnonzero(copies)[:extra]] = _count(labels) + np.arange(extra)
-        return labels
 
 
 def _count(labels: NDArray[Any]) -> int:
