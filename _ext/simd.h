@@ -22,10 +22,13 @@
 #define FLOAT_LANES (VECTOR_BYTES / 4)
 #define DOUBLE_LANES (VECTOR_BYTES / 8)
 
+/* Loads and stores go through a type that may alias anything. memcpy would be as safe, but for
+ * AVX2 GCC makes it two halves on the stack, and reading those back whole stalls the loop. */
 #define VECTOR(name, element)                                                                   \
     typedef element v##name __attribute__((vector_size(VECTOR_BYTES), aligned(1)));             \
-    INLINE v##name load_##name(const void *p) { v##name v; memcpy(&v, p, sizeof v); return v; } \
-    INLINE void store_##name(void *p, v##name v) { memcpy(p, &v, sizeof v); }                   \
+    typedef element any##name __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias)); \
+    INLINE v##name load_##name(const void *p) { return *(const any##name *)p; }                 \
+    INLINE void store_##name(void *p, v##name v) { *(any##name *)p = v; }                       \
     INLINE v##name splat_##name(element x) { return x - (v##name){0}; }
 
 VECTOR(float, float)
