@@ -125,7 +125,7 @@ cdef class Table:
 
     def __init__(self, table, intp count):
         self.table, self.count, self.left = table, count, count
-        self.bounds, self.partners = np.full(count, -1.0), np.full(count, count - 1, np.intp)
+        self.bounds, self.partners = np.empty(count), np.empty(count, np.intp)
         self.living = np.arange(count)
 
     @cython.final

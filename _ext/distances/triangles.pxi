@@ -28,7 +28,7 @@ cdef inline void raise_to(double *target, const double *values, intp start, intp
 cdef class Triangle:
     cdef readonly intp count
     cdef bint squared
-    cdef readonly bint grouped  # Whether the items are sorted by group.
+    cdef readonly bint partial  # Whether a distance is the larger of what its two rows say.
 
     cdef Reader new_reader(self, Arena arena, intp stop):
         raise NotImplementedError
@@ -37,6 +37,25 @@ cdef class Triangle:
         """Return a pointer whose element j, for any j above `row`, is the distance to item j."""
         with gil:
             raise NotImplementedError
+
+    def fill(self, double[::1] table, intp start, intp stop):
+        """Write some rows to a condensed `table`. If they are `partial`, it must start as zeros."""
+        cdef Arena arena = Arena()
+        cdef Reader reader = self.new_reader(arena, stop)
+        cdef const double *distances
+        cdef double *target
+        cdef intp row, other, at
+        with nogil:
+            for row in range(start, stop):
+                distances, target = self.row(row, &reader), &table[0] + row_offset(self.count, row)
+                if self.partial:
+                    raise_to(target, distances, row + 1, self.count)
+                    for other in range(row):
+                        at = row_offset(self.count, other) + row
+                        table[at] = max(distances[other], table[at])
+                else:
+                    for other in range(row + 1, self.count):
+                        target[other] = sqrt(distances[other]) if self.squared else distances[other]
 
     def close_pairs(self, double threshold, intp start, intp stop):
         """Return the distances of some rows that are under `threshold`, or NaN.
@@ -137,7 +156,7 @@ cdef class ComputedTriangle(Triangle):
     def __init__(self, Rows rows, const intp[::1] order):
         cdef intp item, lane
         self.rows, self.order, self.count, self.arena = rows, order, len(order), Arena()
-        self.squared, self.grouped = rows.metric == EUCLIDEAN, True
+        self.squared = rows.metric == EUCLIDEAN
         self.padded, self.span = round_up(self.count, BLOCK), rows.width + 1
         self.blocks = <double *>self.arena.take(self.padded * self.span * sizeof(double))
         with nogil:
@@ -175,15 +194,15 @@ cdef class FoldedTriangle(Triangle):
     """The farthest distances between groups of the items of another triangle.
 
     Group g has the items ``members[bounds[g]:bounds[g + 1]]``, in rising order. Its row comes from
-    their rows, which only look ahead. So it is complete only if the items are `grouped`.
+    their rows, which only look ahead. So it is `partial`, unless the items are sorted by group.
     """
 
     cdef Triangle items
     cdef const intp[::1] groups, members, bounds
 
-    def __init__(self, Triangle items, groups, members, bounds):
+    def __init__(self, Triangle items, groups, members, bounds, bint partial):
         self.items, self.groups, self.members, self.bounds = items, groups, members, bounds
-        self.count, self.squared, self.grouped = len(bounds) - 1, items.squared, items.grouped
+        self.count, self.squared, self.partial = len(bounds) - 1, items.squared, partial
 
     cdef Reader new_reader(self, Arena arena, intp stop):
         cdef Reader reader = self.items.new_reader(arena, self.bounds[stop])
@@ -207,24 +226,3 @@ cdef class FoldedTriangle(Triangle):
         for item in range(first, count):
             by_group[groups[item]] = max(farthest[item], by_group[groups[item]])
         return by_group
-
-    def fill(self, double[::1] table, intp start, intp stop):
-        """Raise a condensed `table` by the rows of some groups.
-
-        If the items are `grouped`, only those rows of the table are touched.
-        """
-        cdef Arena arena = Arena()
-        cdef Reader reader = self.new_reader(arena, stop)
-        cdef double *farthest
-        cdef intp group, other, at
-        with nogil:
-            for group in range(start, stop):
-                farthest = <double *>self.row(group, &reader)
-                if self.squared:
-                    for other in range(group + 1, self.count):
-                        farthest[other] = sqrt(farthest[other])
-                raise_to(&table[0] + row_offset(self.count, group), farthest, group + 1, self.count)
-                if not self.grouped:
-                    for other in range(group):
-                        at = row_offset(self.count, other) + group
-                        table[at] = max(farthest[other], table[at])

@@ -147,7 +147,9 @@ def _link(items: Stored | Computed, threads: int) -> Merges:
     """Merge on graphs of close pairs while the table would be large, and then on the table."""
     loops, groups = load("distances"), np.arange(items.count)
     if items.count < GRAPH_FROM:
-        return loops.Table(farthest_pairs(items, groups, 1), items.count).link(1)
+        distances = np.empty(items.count * (items.count - 1) // 2)
+        items.triangle(groups).fill(distances, 0, items.count)
+        return loops.Table(distances, items.count).link(1)
 
     firsts, stages = groups, []  # Each cluster's first item, and the merges so far.
     while True:
@@ -180,19 +182,18 @@ def _merge_closest(
     if count == items.count:
         ends = rng.integers(count, size=(2, min(SAMPLE_PAIRS, 4 * count)))
         sample = items.sample(*np.sort(ends[:, ends[0] != ends[1]], axis=0))
-        triangle, cuts = items.triangle(groups), _cuts(items, groups)
     else:
         assert isinstance(items, Computed)
         drawn = rng.permutation(count)[groups]
         inside = np.flatnonzero(drawn < math.isqrt(2 * SAMPLE_PAIRS))
         sample = farthest_pairs(Computed(items.rows, inside), drawn[inside], 1)
-        triangle, cuts = _folded(items, groups)
     items.check(sample)
     share = min(CLOSE_SHARE * (items.count / count) ** 2, 1 / 2)
     threshold = float(np.sort(sample)[int(share * len(sample))])
     if threshold == 0 and count == items.count and isinstance(items, Computed):
         return _merge_copies(items)
 
+    triangle, cuts = _folded(items, groups)
     found = map_threads(lambda span: triangle.close_pairs(threshold, *span), cuts, threads)
     sizes, columns, distances = map(np.concatenate, zip(*found, strict=True))
     del found
@@ -221,9 +222,8 @@ def farthest_pairs(
     require_memory(4 * count * count, f"the table of distances between {count:,} clusters")
     farthest = np.zeros(count * (count - 1) // 2)
     if count > 1:
-        map_threads(
-            lambda span: triangle.fill(farthest, *span), cuts, threads if triangle.grouped else 1
-        )
+        threads = 1 if triangle.partial else threads
+        map_threads(lambda span: triangle.fill(farthest, *span), cuts, threads)
     items.check(farthest)
     return farthest
 
@@ -233,16 +233,13 @@ def _folded(
 ) -> tuple[Any, list[tuple[int, int]]]:
     """Return a reader of the distances between groups, and its rows in pieces of work."""
     members = groups.argsort(kind="stable")
-    ordered = groups[members]
-    bounds = ordered.searchsorted(np.arange(ordered[-1] + 2))
-    triangle = items.triangle(members)
-    if triangle.grouped:
-        groups, members = ordered, np.arange(items.count)
-    return load("distances").FoldedTriangle(triangle, groups, members, bounds), _cuts(
-        items, ordered
-    )
-
-
-def _cuts(items: Stored | Computed, ordered: NDArray[np.intp]) -> list[tuple[int, int]]:
+    ordered, places = groups[members], np.arange(items.count)
+    count = int(ordered[-1]) + 1
     starts = ordered[:: rows_per_item(items.count * items.width, PIECE_ROWS)].tolist()
-    return list(pairwise([*starts, int(ordered[-1]) + 1]))
+    triangle = items.triangle(members)
+    if not np.array_equal(groups, places):
+        partial = isinstance(items, Stored)
+        layout = (groups, members) if partial else (ordered, places)
+        bounds = ordered.searchsorted(np.arange(count + 1))
+        triangle = load("distances").FoldedTriangle(triangle, *layout, bounds, partial)
+    return triangle, list(pairwise([*starts, count]))
