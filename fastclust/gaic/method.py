@@ -69,7 +69,7 @@ def cluster(
     found = approximate_knn(rows, size, metric=metric, random_state=seed, n_jobs=threads)
     graph = graph_from_neighbors(*found, bandwidth=bandwidth, order=order)
     originals = find_originals(found)
-    points = locator(rows, metric, float(found.distances[:, -1].mean()) or 1.0, seed)
+    points = locator(rows, metric, float(found.distances[:, -1].max()) or 1.0, seed)
     del found
 
     def cluster_distinct(kept: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -17,7 +17,7 @@ NOISE_FLOOR = 1e-10  # An axis with less than this share of the first's variance
 def locator(rows: NDArray[Any], metric: str, unit: float, seed: int) -> Locator:
     """Return the locator of `rows`. `unit` is a typical distance: in it, no square overflows."""
     if metric == "precomputed":
-        return _scaled_by_landmarks(rows, unit, seed).__getitem__
+        return _scaled_by_landmarks(rows, seed).__getitem__
 
     def locate(chosen: NDArray[np.intp]) -> Points:
         points = rows[chosen].astype(np.float64, copy=False)
@@ -30,10 +30,11 @@ def locator(rows: NDArray[Any], metric: str, unit: float, seed: int) -> Locator:
     return locate
 
 
-def _scaled_by_landmarks(distances: NDArray[Any], unit: float, seed: int) -> Points:
+def _scaled_by_landmarks(distances: NDArray[Any], seed: int) -> Points:
     """Place items by classical scaling of some landmarks, and the others by their distances."""
     landmarks = np.random.default_rng(seed).permutation(len(distances))[:LANDMARKS]
-    squares = (distances[:, landmarks].astype(np.float64) / unit) ** 2
+    known = distances[:, landmarks].astype(np.float64)
+    squares = (known / (known.max() or 1)) ** 2
     squares -= squares.mean(axis=1, keepdims=True)
     products = (squares[landmarks].mean(axis=0) - squares) / 2
     variances, axes = np.linalg.eigh(products[landmarks])

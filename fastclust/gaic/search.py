@@ -16,9 +16,9 @@ from fastclust.kernels.merging import merge_clusters
 Labels = NDArray[np.intp]
 
 THOROUGH_ROWS = 20_000  # On more rows, generations after the first cost seconds and change little.
-# Among g groups, modularity overlooks a split that would pay at resolution g within one of them.
-# A second search, at this share of g, uncovers the small groups that hide in this way.
-SECOND_LOOK = 0.25
+# In a large graph, modularity lumps small groups together. So each of its groups is searched again
+# as a graph of its own, at a resolution low enough to part only what is loosely joined.
+INNER_RESOLUTION = 0.33
 # Among few rows, one patch astride a valley can join two groups. So finer patches get a try before
 # the answer is a single group.
 RETRY_ROWS = 150
@@ -59,9 +59,9 @@ class Problem:
 
     def _find(self, plain: Nodes) -> Labels:
         """Return the groups that valleys part, given those of plain modularity."""
-        labels = self._patches(plain).join(1, 0)
+        labels = self._patches(self._subdivide(plain)).join(1, 0)
         if not labels.any() and len(labels) <= RETRY_ROWS:
-            labels = self._patches(plain, RETRY_RESOLUTION).join(1, 0)
+            labels = self._patches(self._evolve(RETRY_RESOLUTION)).join(1, 0)
         return self._settle(labels)
 
     def _fit(self, plain: Nodes, n_clusters: int) -> Labels:
@@ -71,7 +71,7 @@ class Problem:
         groups, which a resolution cuts up sooner than it parts them.
         """
         tuned = self._merge(self._fewest_groups(plain, 1.0, n_clusters), n_clusters)
-        patches = self._patches(plain)
+        patches = self._patches(self._subdivide(plain))
         if len(patches.sizes) < n_clusters:
             return tuned
         # Where the graph falls apart, cuts tie. Then joining wins if it never crossed a valley.
@@ -80,15 +80,24 @@ class Problem:
         margin = CUT_TOLERANCE if crossed else -CUT_TOLERANCE
         return joined if self._cut(joined) + margin < self._cut(tuned) else tuned
 
-    def _evolve(self, resolution: float) -> Nodes:
-        search = Search(self.graph, resolution)
+    def _evolve(self, resolution: float, graph: Graph | None = None) -> Nodes:
+        search = Search(graph or self.graph, resolution)
         generations = MAX_GENERATIONS if len(self.rows) <= THOROUGH_ROWS else 1
         return search.run(search.evolve, self.seed, self.n_jobs, generations)
 
-    def _patches(self, plain: Nodes, factor: float = 1.0) -> Patches:
-        """Return the patches to join, given the groups of plain modularity."""
-        resolution = factor * max(SECOND_LOOK * _count(plain), 1)
-        labels = self._evolve(resolution) if resolution > 1 else plain
+    def _subdivide(self, labels: Nodes) -> Nodes:
+        """Search within all groups at once.
+
+        Edges between groups are dropped, and each strength is divided by the root of its group's
+        total, so that the product of two is weighed against that total and not the graph's.
+        """
+        starts, targets, weights, strengths = self.graph
+        within = weights * (labels[targets] == labels.repeat(np.diff(starts)))
+        totals = np.bincount(labels, strengths)
+        scaled = strengths / np.sqrt(np.where(totals > 0, totals, 1))[labels]
+        return self._evolve(INNER_RESOLUTION * scaled.sum(), Graph(starts, targets, within, scaled))
+
+    def _patches(self, labels: Nodes) -> Patches:
         return Patches(self.points, self.graph, labels, only_linked=self.banded, seed=self.seed)
 
     def _settle(self, labels: Labels) -> Labels:
