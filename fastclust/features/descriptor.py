@@ -31,6 +31,9 @@ class Descriptor(Generic[Decoded]):
     dimensions, whitening
         How many principal axes of the profiles are kept, and the power of its standard deviation
         that each is divided by.
+    length_power
+        Each vector is divided by its length to this power. Below 1, it stays plain how far out a
+        rare kind of input lies.
     denoise
         Whether to fade out the axes that stand little above the noise; see `fit_projection`.
     categorical
@@ -48,6 +51,7 @@ class Descriptor(Generic[Decoded]):
     profile: Callable[[Arrays, Sequence[Arrays]], NDArray[np.float32]]
     dimensions: int = 32
     whitening: float = 0.0
+    length_power: float = 1.0
     denoise: bool = False
     categorical: bool = False
     sample_size: int = 1000

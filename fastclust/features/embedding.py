@@ -25,8 +25,8 @@ class Space(NamedTuple):
         return self.descriptor.profile(self.model, records)
 
     def project(self, profiles: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Return the unit vectors of `profiles`."""
-        return unit_rows(self.projection(profiles))
+        """Return the vectors of `profiles`."""
+        return unit_rows(self.projection(profiles), self.descriptor.length_power)
 
 
 def fit_space(

@@ -70,7 +70,7 @@ def _principal_axes(rows: NDArray[np.float32]) -> tuple[NDArray[np.float64], NDA
     return variances[::-1], axes[:, ::-1]
 
 
-def unit_rows(rows: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Scale each row to length one; a row of zeros stays as it is."""
+def unit_rows(rows: NDArray[np.float32], power: float = 1) -> NDArray[np.float32]:
+    """Divide each row by its length, or by a `power` of that; a row of zeros stays as it is."""
     lengths = np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., np.newaxis]
-    return rows / np.where(lengths > 0, lengths, 1)
+    return rows / np.where(lengths > 0, lengths**power, 1)

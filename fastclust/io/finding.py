@@ -3,7 +3,7 @@
 import os
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
@@ -37,21 +37,24 @@ def absolute(path: PathLike) -> str:
     return str(path.resolve() if path.name == ".." else path.parent.resolve() / path.name)
 
 
-def find_files(paths: Iterable[PathLike]) -> list[str]:
+def find_files(paths: Iterable[PathLike], outputs: Collection[PathLike] = ()) -> list[str]:
     """Return the absolute path of each named file, and of each file below each named folder.
 
     The order is that of `paths`, then natural order. A file reached twice is listed once. Hidden
-    files, system litter and what fastclust wrote are passed over, unless named. A folder that
-    cannot be listed stands for itself, so that it gets a row that says so.
+    files, system litter and what fastclust wrote are passed over, unless named (a sorted
+    folder can be named, if it is not one of this run's `outputs`). A folder that cannot be listed
+    stands for itself, so that it gets a row that says so.
     """
     found: dict[tuple[str, str], str] = {}
     walked: set[str] = set()
     real_folders: dict[str, str] = {}
     # Linked folders wait until the end, so that a file goes by its real name if it has one.
     waiting = deque(map(absolute, paths))
+    named = {os.path.realpath(path) for path in waiting if os.path.isdir(path)}
+    named -= set(map(os.path.realpath, outputs))
     while waiting:
         top = waiting.popleft()
-        for path in _walk(top, walked, waiting, None) if os.path.isdir(top) else [top]:
+        for path in _walk(top, walked, waiting, named, None) if os.path.isdir(top) else [top]:
             folder, name = os.path.split(path)
             if folder not in real_folders:
                 real_folders[folder] = os.path.realpath(folder)
@@ -60,7 +63,7 @@ def find_files(paths: Iterable[PathLike]) -> list[str]:
 
 
 def _walk(
-    folder: str, walked: set[str], linked: deque[str], owner: OwnedFolder | None
+    folder: str, walked: set[str], linked: deque[str], named: set[str], owner: OwnedFolder | None
 ) -> Iterator[str]:
     real = os.path.realpath(folder)
     if real in walked:
@@ -71,13 +74,14 @@ def _walk(
     except OSError:
         yield folder
         return
-    if any(entry.name == LEDGER for entry in entries):
+    names = {entry.name for entry in entries}
+    if LEDGER in names and (real not in named or STATE_NAME in names):
         owner = OwnedFolder(folder)
     for entry in entries:
         if LITTER.fullmatch(entry.name):
             continue
         if entry.is_dir(follow_symlinks=False):
-            yield from _walk(entry.path, walked, linked, owner)
+            yield from _walk(entry.path, walked, linked, named, owner)
         elif owner and owner.owns(Path(entry.path).relative_to(owner.folder).as_posix()):
             continue
         elif entry.is_symlink() and os.path.isdir(entry.path):

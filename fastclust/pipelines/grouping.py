@@ -1,7 +1,7 @@
 """Group described rows with GAIC, or place them in the groups of an earlier result."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastclust import gaic, kernels
+from fastclust import gaic
 from fastclust.errors import UsageError
 from fastclust.features.descriptor import Descriptor
 from fastclust.features.embedding import fit_space
@@ -21,8 +21,6 @@ from fastclust.pipelines.earlier import Earlier, Groups, remember
 from fastclust.pipelines.run import Run
 
 Order = Literal["name", "time"]
-
-VOTERS = 5
 
 
 @dataclass(frozen=True)
@@ -53,10 +51,14 @@ class Grouping:
 
 
 class Pile(NamedTuple):
-    """Rows that can be compared with one another, and the descriptor that made their records."""
+    """Rows that can be compared with one another, and the descriptor that made their records.
+
+    `find_originals` gives, for each record, the index of the one that it is a mere copy of.
+    """
 
     rows: list[Row]
     descriptor: Descriptor[Any]
+    find_originals: Callable[[Records, int], NDArray[np.intp]] | None = None
 
 
 def group(
@@ -112,19 +114,24 @@ def typicality(
 
 
 def _discover(run: Run, pile: Pile, grouping: Grouping, order: Order) -> Reference:
-    numbers = run.stage.usable(pile.rows)
-    records = Records(run.state, numbers)
     run.progress("Comparing", 0, 1)
+    usable = run.stage.usable(pile.rows)
+    originals = np.arange(len(usable))
+    if pile.find_originals:
+        originals = pile.find_originals(Records(run.state, usable), run.threads)
+    distinct, places = np.unique(originals, return_inverse=True)
+    place = dict(zip(usable, places.tolist(), strict=True))
+    records = Records(run.state, [usable[index] for index in distinct])
     space, vectors = fit_space(pile.descriptor, records, run.seed, run.threads)
     run.progress("Comparing", 1, 1)
     if pile.descriptor.categorical and grouping == Grouping():
         labels = np.unique(vectors.round(2), axis=0, return_inverse=True)[1].ravel()
         confidence = np.ones(len(labels))
     else:
-        sequence = None if grouping.bandwidth is None else _sequence(pile.rows, numbers, order)
+        sequence = None if grouping.bandwidth is None else _sequence(pile.rows, place, order)
         found = grouping.cluster(run, vectors, order=sequence)
         labels, confidence = found.labels, found.confidence
-    _assign(pile.rows, numbers, labels, confidence, typicality(vectors, labels, confidence))
+    _assign(pile.rows, place, labels, confidence, typicality(vectors, labels, confidence))
     return Reference.measure(space, records, vectors, labels, run.threads)
 
 
@@ -133,14 +140,13 @@ def _place(run: Run, pile: Pile, groups: Groups | None, kind: str) -> None:
     if numbers and groups:
         reference = groups.reference
         vectors, familiar = reference.embed(Records(run.state, numbers), run.threads)
-        count = min(VOTERS, len(reference.vectors))
-        near = kernels.knn(reference.vectors, count, queries=vectors, n_jobs=run.threads)
-        votes = reference.labels[near.indices]
-        labels = votes[:, 0]
-        confidence = (votes == labels[:, np.newaxis]).mean(axis=1)
+        labels, confidence = gaic.predict(
+            reference.vectors, reference.labels, vectors, n_jobs=run.threads
+        )
         belongs = familiar[np.arange(len(labels)), labels]
         clusters = np.where(belongs, groups.numbers[labels], -1)
-        _assign(pile.rows, numbers, clusters, confidence, typicality(vectors, labels, confidence))
+        place = {record: at for at, record in enumerate(numbers)}
+        _assign(pile.rows, place, clusters, confidence, typicality(vectors, labels, confidence))
     why = "unlike every earlier group" if groups else f"the earlier result has no {kind}"
     for row in pile.rows:
         if row.status == "unmatched":
@@ -149,22 +155,21 @@ def _place(run: Run, pile: Pile, groups: Groups | None, kind: str) -> None:
 
 def _assign(
     rows: Sequence[Row],
-    records: list[int],
+    place: dict[int, int],
     clusters: NDArray[np.intp],
     confidence: NDArray[np.float64],
     typical: NDArray[np.float64],
 ) -> None:
-    columns = zip(clusters.tolist(), confidence.tolist(), typical.tolist(), strict=True)
-    found = {record: cells for record, cells in zip(records, columns, strict=True) if cells[0] >= 0}
+    """Fill in the rows, given the place of each record in the three arrays."""
+    found = list(zip(clusters.tolist(), confidence.tolist(), typical.tolist(), strict=True))
     for row in rows:
-        if row.record in found:
-            row.cluster, row.confidence, row.typicality = found[row.record]
+        if row.record in place and clusters[place[row.record]] >= 0:
+            row.cluster, row.confidence, row.typicality = found[place[row.record]]
             row.status = "ok"
 
 
-def _sequence(rows: Sequence[Row], records: list[int], order: Order) -> NDArray[np.intp]:
-    """Return the places in `records` by name or time, then page. A duplicate counts once."""
-    place = {record: at for at, record in enumerate(records)}
+def _sequence(rows: Sequence[Row], place: dict[int, int], order: Order) -> NDArray[np.intp]:
+    """Return the places of the records by name or time, then page. A copy counts once."""
 
     def key(row: Row) -> tuple[Any, ...]:
         time = Path(row.name).stat().st_mtime_ns if order == "time" else 0

@@ -1,8 +1,10 @@
 """Group images by texture and color."""
 
+from functools import partial
 from typing import Literal, Unpack
 
 from fastclust.features import texture
+from fastclust.features.copies import find_originals, with_glance
 from fastclust.io.finding import PathLike
 from fastclust.io.outcome import Outcome
 from fastclust.kernels._checks import choice
@@ -51,9 +53,17 @@ def cluster_images(
     earlier = None if like is None else Earlier.read(like, run)
     name = earlier.choice("descriptor", descriptor) if earlier else descriptor or "default"
     chosen = DESCRIPTORS[choice(name, "descriptor", tuple(DESCRIPTORS))]
-    reader = picture_reader(chosen.name, chosen.describe, texture.WORKING_SIZE, gray=False)
+    describe = partial(with_glance, chosen.describe)
+    reader = picture_reader(chosen.name, describe, texture.WORKING_SIZE, gray=False)
     grouping = Grouping(n_clusters, n_neighbors, resolution, bandwidth)
     with run:
         rows = run.stage.describe(run.files(), reader)
-        group(run, {"images": Pile(rows, chosen)}, grouping, order, {"descriptor": name}, earlier)
+        group(
+            run,
+            {"images": Pile(rows, chosen, find_originals)},
+            grouping,
+            order,
+            {"descriptor": name},
+            earlier,
+        )
         return run.finish(Outcome("images", rows))

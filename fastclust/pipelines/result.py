@@ -34,12 +34,13 @@ class Result:
         After writing with ``colmap=True``, the commands that reconstruct the scenes.
     """
 
-    def __init__(self, outcome: Outcome, state: State) -> None:
+    def __init__(self, outcome: Outcome, state: State, threads: int) -> None:
         self.rows: list[Row] = outcome.rows
         self.notes: list[str] = outcome.notes
         self.colmap_commands: list[str] = []
         self._outcome = outcome
         self._state = state
+        self._threads = threads
 
     def __repr__(self) -> str:
         return f"<Result of {self._outcome.job}: {len(self.rows)} rows, {len(self.groups)} groups>"
@@ -91,7 +92,7 @@ class Result:
         if colmap:
             from fastclust.io.colmap import write_colmap
 
-            self.colmap_commands = write_colmap(outcome, folder)
+            self.colmap_commands = write_colmap(outcome, folder, n_jobs=self._threads)
         else:
             with OwnedFolder(folder) as owned:
                 owned.prune("colmap")  # It would describe an earlier run.

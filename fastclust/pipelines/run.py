@@ -61,6 +61,10 @@ class Run:
         self.output = None if output is None else Path(absolute(output))
         self._paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         self._options = options
+        self._outputs = [each for each in (output, options.get("sort_into")) if each is not None]
+        for folder in self._outputs:
+            if os.path.lexists(folder) and not os.path.isdir(folder):
+                raise FastclustError(f"cannot make the folder {folder}: a file has that name")
         if self._paths and not any(map(os.path.lexists, self._paths)):
             raise UsageError(f"no such file or folder: {self._paths[0]}")
 
@@ -79,7 +83,7 @@ class Run:
 
     def files(self) -> list[File]:
         """Find and identify the input files."""
-        paths = find_files(self._paths)
+        paths = find_files(self._paths, self._outputs)
         if not paths:
             raise FastclustError(
                 f"there are no files in {', '.join(map(str, self._paths)) or 'the list'}"
@@ -92,7 +96,7 @@ class Run:
             first = outcome.rows[0]
             outcome.notes.append(f"No file could be read. {first.name}: {first.reason}.")
         self.stage.forget_unused()
-        result = Result(outcome, self.state)
+        result = Result(outcome, self.state, self.threads)
         self.progress("Writing", 0, 1)
         if self.output:
             result.write_files(self.state, self.output, colmap=colmap)

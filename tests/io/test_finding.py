@@ -36,6 +36,14 @@ def test_a_linked_folder_is_followed(tmp_path):
     assert find_files([tmp_path / "input"])[1] == str(tmp_path / "input/more/photo")
 
 
+def test_a_sorted_folder_is_an_input_only_if_named(tmp_path):
+    with OwnedFolder(tmp_path / "sorted") as owned, owned.writing("group-0/photo") as partial:
+        partial.touch()
+    assert find_files([tmp_path / "sorted"]) == [str(tmp_path / "sorted/group-0/photo")]
+    assert find_files([tmp_path / "sorted"], outputs=[tmp_path / "sorted"]) == []
+    assert find_files([tmp_path]) == []
+
+
 def test_only_our_own_files_are_passed_over_in_an_output_folder(tmp_path):
     wanted = touch(tmp_path, "out/theirs.jpg")
     touch(tmp_path, "out/fastclust.sqlite", "out/fastclust.sqlite-wal")
