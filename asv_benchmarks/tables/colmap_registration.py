@@ -25,7 +25,7 @@ def registered(database: Path, root: Path, names: list[str]) -> int:
 
 
 def compare(views: list[str], exported: Path, root: Path, scratch: Path) -> Cells:
-    """Reconstruct a scene from its export, and from all of its true `views` matched exhaustively."""
+    """Reconstruct a scene from its export, and from its true `views` matched exhaustively."""
     images = (exported / "images.txt").read_text("utf-8").splitlines()
     pairs = exported / "pairs.txt"
     ours, every = scratch / f"{exported.name}-ours.db", scratch / f"{exported.name}-all.db"

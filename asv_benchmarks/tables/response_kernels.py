@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any
 
 import cv2
-import faiss
 import numpy as np
 from numpy.typing import NDArray
 
+from asv_benchmarks.faiss_peer import faiss
 from asv_benchmarks.racing import Cells, race
 from asv_benchmarks.suite.responses import ENDING_KINDS, WEIGHT_COLUMNS, WINNERS, random_rows
 from fastclust import kernels
@@ -33,7 +33,16 @@ def faiss_searches(rows: Table, queries: Table, n: int) -> dict[str, Any]:
     for index in indexes.values():
         index.add(rows.astype(np.float32))
     asked = queries.astype(np.float32)
-    return {name: lambda i=index: i.search(asked, n)[0] for name, index in indexes.items()}
+    searches = {name: lambda i=index: i.search(asked, n)[0] for name, index in indexes.items()}
+
+    def with_blas() -> Table:
+        default = faiss.cvar.distance_compute_blas_threshold
+        faiss.cvar.distance_compute_blas_threshold = 1
+        squares = searches["faiss flat"]()
+        faiss.cvar.distance_compute_blas_threshold = default
+        return squares
+
+    return searches | {"faiss flat, BLAS": with_blas}
 
 
 def same(ours: Table, theirs: Table) -> bool:

@@ -23,7 +23,7 @@ DOUBLES = LANES // 2
 TILE_ROWS = 4
 BLOCK_ROWS = 64  # Rows that are encoded together.
 PANEL_PAIRS = 128  # Pairs of columns whose codes stay in the first-level cache for a whole block.
-PREFETCH_BYTES = 4096
+PREFETCH_BYTES = 4096  # A page: the processor's own prefetching stops at the end of each.
 INT32_MAX = 2**31 - 1
 FLOAT32_EPSILON, FLOAT32_TINY = 2.0**-23, 2.0**-100
 
@@ -50,8 +50,8 @@ class Scratch(NamedTuple):
     ----------
     codes, pairs, norms
         A block of rows as int16, the same memory as int32, and their squared lengths.
-    panels, query_norms
-        The queries' codes, as (group of queries, pair of columns, query), and squared lengths.
+    panels, panel_pairs, query_norms
+        Likewise for the queries, with pairs laid out as (group of queries, pair, query).
     bounds
         For each query, the squared distance between codes from which a row is of no interest.
     sums
@@ -156,6 +156,7 @@ def scan(rows: Table, queries: Table, squares: Squares, indices: Indices) -> flo
     """
     _clear(squares, indices)
     poison, half = 0.0, (len(rows) + 1) // 2
+    # The most by which float32 can overestimate a sum of so many squares.
     margin = 1 + (rows.shape[1] + 8) * FLOAT32_EPSILON
     for first in range(half):
         second = min(first + half, len(rows) - 1)
@@ -198,9 +199,12 @@ def _encode(rows: Table, start: int, count: int, grid: Any, codes: Any, norms: A
 
 @v.inner
 def _multiply(pairs: Any, count: int, panels: Any, group: int, sums: Any) -> None:
-    """Fill `sums` with the dot products of `count` rows and a group of queries."""
+    """Fill `sums` with the dot products of `count` rows and a group of queries.
+
+    The sums of four rows stay in registers. Unsigned indices spare Numba's test for negative ones.
+    """
     depth = panels.shape[1]
-    for row in range(count):
+    for row in range(BLOCK_ROWS):
         v.store(v.fill(Sums, 0), sums, (row, 0))
     for start in range(0, depth, PANEL_PAIRS):
         for row in range(0, count, TILE_ROWS):
@@ -252,7 +256,7 @@ def screen(
                     hits &= hits - 1
                     query = group * LANES + lane
                     if grid is None:
-                        square = np.float64(sums[row, lane])
+                        square = float(sums[row, lane])
                     else:
                         square = _square(rows, start + row, queries, query)
                         poison += 0 * square

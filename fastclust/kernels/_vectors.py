@@ -8,6 +8,7 @@ checks bounds, and the operations can be called only from compiled code.
 
 import math
 import operator
+import platform
 from collections.abc import Callable
 from typing import Any
 
@@ -23,6 +24,7 @@ from fastclust.kernels._jit import Loop, jit_with
 Operation = Callable[..., Any]
 
 CACHE_LINE = 64
+X86 = platform.machine().lower() in ("x86_64", "amd64")
 
 
 def _register_bytes() -> int:
@@ -62,14 +64,15 @@ class Vector(types.Type):
 
     def __init__(self, dtype: Any, count: int) -> None:
         self.dtype, self.count = dtype, count
-        super().__init__(f"Vector({dtype}, {count})")  # type: ignore[no-untyped-call]
+        super().__init__(f"Vector({dtype}, {count})")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
         lane = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(lane, vector.count))
+        kind = ir.VectorType(lane, vector.count)
+        super().__init__(manager, vector, kind)  # type: ignore[no-untyped-call]
 
 
 class _Call:
@@ -323,10 +326,16 @@ def dot(call: _Call, a: Any, b: Any) -> Any:
     if isinstance(call.result.dtype, types.Float):
         return call.builder.fmul(a, b)
     b = call.builder.bitcast(call.spread(b, call.kinds[1], call.result), a.type)
-    # LLVM knows this pattern as one instruction: pmaddwd or, with the sum it feeds, vpdpwssd.
-    products = call.builder.mul(*(call.convert(v, types.int16, types.int32) for v in (a, b)))
-    even, odd = (call.pick(products, range(first, a.type.count, 2)) for first in (0, 1))
-    return call.builder.add(even, odd)
+    halves = [range(first, a.type.count, 2) for first in (0, 1)]
+
+    def multiply(*factors: Any) -> Any:
+        return call.builder.mul(*(call.convert(f, types.int16, types.int32) for f in factors))
+
+    # The two orders are equal, but LLVM finds x86's pmaddwd in one and NEON's smlal in the other.
+    if X86:
+        products = multiply(a, b)
+        return call.builder.add(*(call.pick(products, half) for half in halves))
+    return call.builder.add(*(multiply(call.pick(a, half), call.pick(b, half)) for half in halves))
 
 
 @_operation(lambda vector: types.none)
