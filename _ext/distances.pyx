@@ -2,8 +2,12 @@
 
 Every answer rests on float64 distances (rows.pxi). Speed comes from computing few of them: a
 search first screens all pairs on 16-bit codes (codes.pxi, sweeps.pxi, shortlists.pxi) or prunes
-them with a tree (tree.pxi), and a merge prunes them with bounds (merging.pxi). Distances are
-made in register-sized tiles (tiles.pxi) and reduced at once, never stored whole.
+them with a tree (tree.pxi) or with cells (cells.pxi), and a merge prunes them with bounds
+(merging.pxi). Linkage makes its distances in register-sized tiles (tiles.pxi, triangles.pxi) and
+reduces them at once.
+
+The parts share inline functions and types, so they are compiled as one module. Loops that step by
+a named constant use ``for ... from ... by``, as Cython compiles only a literal step of ``range``.
 
 Arguments are trusted: fastclust.kernels checks them and divides the work among threads.
 """

@@ -32,7 +32,7 @@ cdef class Closest(Sweep):
 
 @cython.final
 cdef class Borders:
-    """Meets the codes on both sides of the borders between cells, for a sweep of codes on themselves.
+    """Leads a sweep whose queries are its own codes across the borders between cells.
 
     Cell c has the codes from ``bounds[c]`` to ``bounds[c + 1]``, whose distances to its centre
     are in `gaps`. Two cells have a border if their centres are within the sum of their `spans`,
@@ -79,7 +79,7 @@ cdef class Borders:
         cdef intp our_ends[LAYERS + 1]
         cdef intp their_ends[LAYERS + 1]
         cdef intp *columns = batch.queries + self.largest
-        cdef intp first, count, layer = 0
+        cdef intp first, count, layer = 0, size = self.bounds[theirs + 1] - self.bounds[theirs]
         self.sort_by_depth(ours, theirs, apart == 0, layers, batch.queries, our_ends)
         if not our_ends[LAYERS - 1]:
             return
@@ -91,7 +91,7 @@ cdef class Borders:
             count = our_ends[LAYERS - 1 - layer]
             if not count:
                 return
-            self.sweep.load(batch, columns + first, self.bounds[theirs + 1] - self.bounds[theirs] - first)
+            self.sweep.load(batch, columns + first, size - first)
             self.sweep.cross(batch, batch.queries, count, True)
 
     def scan(self, intp start, intp stop, intp first, intp last):

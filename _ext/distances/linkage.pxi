@@ -4,6 +4,10 @@
 # then by those numbers, so there is just one right tree, however it is found. A merge is written
 # as a row of (first cluster, second cluster, distance).
 
+cdef inline void join_rings(intp *following, intp first, intp second) noexcept nogil:
+    following[first], following[second] = following[second], following[first]
+
+
 @cython.final
 cdef class CloseClusters:
     """Makes every merge below a threshold, given the symmetric graph of the pairs below it.
@@ -20,7 +24,8 @@ cdef class CloseClusters:
 
     def __init__(self, starts, items, distances):
         count = len(starts) - 1
-        self.starts, self.stops, self.items, self.distances = starts, starts[1:].copy(), items, distances
+        self.starts, self.stops = starts, starts[1:].copy()
+        self.items, self.distances = items, distances
         self.leaders, self.sizes = np.arange(count), np.ones(count, np.intp)
         self.following = np.arange(count)  # The members of a cluster form a ring.
         self.seen, self.farthest = np.zeros(count, np.intp), np.zeros(count)
@@ -56,7 +61,7 @@ cdef class CloseClusters:
         self.sizes[first] += self.sizes[second]
         while self.leaders[member] == second:
             self.leaders[member], member = first, self.following[member]
-        self.following[first], self.following[second] = self.following[second], self.following[first]
+        join_rings(&self.following[0], first, second)
 
     def link(self):
         """Return the merges, in no particular order, and each item's cluster after them."""
@@ -176,7 +181,8 @@ cdef class Table:
                 if self.row(first)[second] != self.bounds[first]:
                     self.search_row(first)
                 elif self.confirm(first, second):
-                    merges[done, 0], merges[done, 1], merges[done, 2] = first, second, self.bounds[first]
+                    merges[done, 0], merges[done, 1] = first, second
+                    merges[done, 2] = self.bounds[first]
                     self.merge(first, second)
                     done += 1
         return merges.base
@@ -194,7 +200,8 @@ def number_nodes(const double[:, ::1] merges):
     for step in range(count - 1):
         first, second = <intp>merges[step, 0], <intp>merges[step, 1]
         sizes[first] += sizes[second]
-        tree[step, 0], tree[step, 1] = min(nodes[first], nodes[second]), max(nodes[first], nodes[second])
+        tree[step, 0] = min(nodes[first], nodes[second])
+        tree[step, 1] = max(nodes[first], nodes[second])
         tree[step, 2], tree[step, 3] = merges[step, 2], sizes[first]
         nodes[first] = count + step
     return tree.base

@@ -49,7 +49,7 @@ cdef class BoundedTable(Table):
 
     cdef void merge(self, intp first, intp second) noexcept nogil:
         Table.merge(self, first, second)
-        self.following[first], self.following[second] = self.following[second], self.following[first]
+        join_rings(&self.following[0], first, second)
 
     cdef int confirm(self, intp first, intp second) except -1 nogil:
         cdef double *bound = self.row(first) + second
@@ -93,7 +93,9 @@ cdef class BoundedTable(Table):
         known[0] = level
         return 0
 
-    cdef intp farthest_member(self, intp group, Rows others, intp other, double *distance) except -1 nogil:
+    cdef intp farthest_member(
+        self, intp group, Rows others, intp other, double *distance
+    ) except -1 nogil:
         cdef intp place, farthest = 0, stop = self.starts[group + 1]
         cdef double found
         poll(&self.work, self.size(group) * self.rows.width)
@@ -186,7 +188,9 @@ cdef class BoundedTable(Table):
                 kept += less_int(splat_int(floor), highest) != 0
         return kept
 
-    cdef double farthest_pair(self, const intp *rows, intp count, const intp *panel, intp size) noexcept nogil:
+    cdef double farthest_pair(
+        self, const intp *rows, intp count, const intp *panel, intp size
+    ) noexcept nogil:
         cdef double distances[TILE_ROWS * BLOCK]
         cdef double highest[TILE_ROWS * BLOCK]
         cdef intp span = self.rows.width + 1, done, r, item, lane

@@ -142,8 +142,8 @@ cdef class Rows:
         return sqrt(2 * relative) if self.metric == COSINE else relative * length
 
     cdef inline void fetch(self, intp i) noexcept nogil:
-        cdef intp offset
-        for offset from 0 <= offset < min(self.stride, PREFETCH_BYTES) + CACHE_LINE - 1 by CACHE_LINE:
+        cdef intp offset, size = min(self.stride, PREFETCH_BYTES)
+        for offset from 0 <= offset < size + CACHE_LINE - 1 by CACHE_LINE:
             prefetch(self.data + i * self.stride + offset)
         if self.metric == COSINE:
             prefetch(self.square + i)

@@ -83,9 +83,10 @@ cdef class Shortlists(Sweep):
             )
 
     cdef inline void fetch(self, intp query) noexcept nogil:
+        cdef const Entry *entries = self.entries + query * self.places
         cdef intp place
         for place in range(self.needed):
-            self.codes.rows.fetch(self.codes.source[entry_code(self.entries[query * self.places + place])])
+            self.codes.rows.fetch(self.codes.source[entry_code(entries[place])])
 
     def settle(self, intp start, intp stop, double tolerance=0):
         """Rank some shortlists into the answer, and return the queries that are still in doubt.

@@ -101,14 +101,18 @@ cdef class Sweep:
                 batch.limits[lane] = limit[batch.codes[lane]]
 
     @cython.final
-    cdef void cross(self, Batch *batch, const intp *queries, intp count, bint mutual) noexcept nogil:
+    cdef void cross(
+        self, Batch *batch, const intp *queries, intp count, bint mutual
+    ) noexcept nogil:
         """Meet some queries with the loaded panel. If `mutual`, its codes are queries too."""
         cdef uint64_t lanes, used = ~0ULL >> (PANEL - batch.size)
         cdef intp done, r, lane, before, lines = 0, offset = 0
         cdef vint limit
         self.deliver(batch, 0, mutual)  # Reads the panel's limits.
         for done from 0 <= done < count by TILE_ROWS:
-            self.queries.measure(queries + done, count - done, batch.panel, batch.distances + offset)
+            self.queries.measure(
+                queries + done, count - done, batch.panel, batch.distances + offset
+            )
             before = lines
             for r in range(min(count - done, TILE_ROWS)):
                 limit, lanes = splat_int(self.limit[queries[done + r]]), 0

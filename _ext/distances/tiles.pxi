@@ -38,7 +38,8 @@ cdef inline void metric_tile(
             row = splat_double(strip[r * (width + 1) + width])
             for v from 0 <= v < BLOCK by DOUBLE_LANES:
                 total = sqrt_double(row * load_double(block + width * BLOCK + v))
-                total = splat_double(1) - load_double(target + r * step + v) / max_double(total, tiny)
+                total = load_double(target + r * step + v) / max_double(total, tiny)
+                total = splat_double(1) - total
                 total = min_double(max_double(total, splat_double(0)), splat_double(2))
                 store_double(target + r * step + v, total)
 

@@ -148,7 +148,7 @@ cdef class Tree:
         cdef vdouble total
         cdef uint64_t close = 0
         cdef intp lane, column, row
-        cdef double bound
+        cdef double distance, bound
         for lane from 0 <= lane < LEAF by DOUBLE_LANES:
             total = splat_double(0)
             for column in range(self.width):
@@ -165,7 +165,8 @@ cdef class Tree:
             close &= close - 1
             row = self.order[leaf.start + lane].row
             if row != descent.barred:
-                offer(&descent.ranking, sqrt(sums[lane]) if metric == EUCLIDEAN else sums[lane], row)
+                distance = sqrt(sums[lane]) if metric == EUCLIDEAN else sums[lane]
+                offer(&descent.ranking, distance, row)
         bound = worst(&descent.ranking)
         descent.limit = TREE_ROUNDING * (bound * bound if metric == EUCLIDEAN else bound)
         descent.leaves += 1

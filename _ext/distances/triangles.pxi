@@ -19,7 +19,9 @@ cdef inline intp row_offset(intp count, intp row) noexcept nogil:
     return row * (2 * count - row - 3) // 2 - 1
 
 
-cdef inline void raise_to(double *target, const double *values, intp start, intp stop) noexcept nogil:
+cdef inline void raise_to(
+    double *target, const double *values, intp start, intp stop
+) noexcept nogil:
     cdef intp at
     for at in range(start, stop):
         target[at] = max(values[at], target[at])
@@ -75,7 +77,8 @@ cdef class Triangle:
             with nogil:
                 while row < stop and filled + self.count <= columns.shape[0]:
                     found = self.gather(
-                        self.row(row, &reader), row + 1, limit, threshold, &columns[filled], &values[filled]
+                        self.row(row, &reader), row + 1, limit, threshold,
+                        &columns[filled], &values[filled],
                     )
                     sizes[row - start], filled, row = found, filled + found, row + 1
         return sizes.base, columns.base[:filled].copy(), values.base[:filled].copy()
@@ -90,7 +93,9 @@ cdef class Triangle:
         while first + 64 <= self.count:
             close = ~0ULL
             for lane from 0 <= lane < 64 by DOUBLE_LANES:
-                close ^= <uint64_t>at_least_double(load_double(distances + first + lane), splat_double(limit)) << lane
+                close ^= <uint64_t>at_least_double(
+                    load_double(distances + first + lane), splat_double(limit)
+                ) << lane
             # Most words hold one or two pairs at most, which are taken without a branch.
             for i in range(2):
                 columns[found] = first + lowest_bit(close | 1ULL << 63)
@@ -132,7 +137,8 @@ cdef class StoredTriangle(Triangle):
             self.doubles = &doubles[0]
 
     cdef Reader new_reader(self, Arena arena, intp stop):
-        return Reader(<double *>arena.take(self.count * sizeof(double)), NULL, 0, 0, stop, NULL, NULL, 0)
+        cdef double *distances = <double *>arena.take(self.count * sizeof(double))
+        return Reader(distances, NULL, 0, 0, stop, NULL, NULL, 0)
 
     cdef const double *row(self, intp row, Reader *reader) except NULL nogil:
         cdef intp item, offset = row_offset(self.count, row) if self.condensed else row * self.count

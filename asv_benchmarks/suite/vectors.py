@@ -59,3 +59,8 @@ def embeddings(rows: int, columns: int = 768, groups: int = 100, *, seed: int = 
 def noise(rows: int, columns: int, *, seed: int = 0) -> NDArray[np.float32]:
     """Draw uniform noise, which has no groups to exploit."""
     return np.random.default_rng(seed).random((rows, columns), dtype=np.float32)
+
+
+def gaussian(rows: int, columns: int, *, seed: int = 0) -> NDArray[np.float32]:
+    """Draw one round Gaussian cloud, in which a few central rows are everybody's neighbours."""
+    return np.random.default_rng(seed).standard_normal((rows, columns), dtype=np.float32)

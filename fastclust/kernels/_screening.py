@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,16 +79,17 @@ def search_mutually(codes: Codes, answer: Answer, threads: int) -> None:
         teams = 2 * threads * math.ceil(teams / (2 * threads))
     blocks = spans(count, PANEL * math.ceil(count / teams / PANEL))
     lists = load("distances").Shortlists(codes, codes, answer)
-
-    def begin(block: tuple[int, int]) -> None:
-        lists.clear(*block)
-        lists.scan_mutually(*block, *block)
-
-    map_threads(begin, blocks, threads)
+    map_threads(partial(begin_block, lists), blocks, threads)
     for meetings in _rounds(len(blocks)):
         map_threads(lambda m: lists.scan_mutually(*blocks[m[0]], *blocks[m[1]]), meetings, threads)
     doubtful = np.concatenate(map_threads(lambda block: lists.settle(*block), blocks, threads))
     verify(lists, doubtful, answer, threads)
+
+
+def begin_block(lists: Any, block: tuple[int, int]) -> None:
+    """Start the shortlists of a range of codes from that range itself."""
+    lists.clear(*block)
+    lists.scan_mutually(*block, *block)
 
 
 def _rounds(teams: int) -> Iterator[list[tuple[int, int]]]:

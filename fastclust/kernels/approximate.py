@@ -9,7 +9,9 @@ no recall.
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +23,7 @@ from fastclust.kernels._screening import (
     CODE_SPEEDUP,
     Answer,
     Codes,
+    begin_block,
     block_rows,
     encode,
     fit_grid,
@@ -30,6 +33,9 @@ from fastclust.kernels._screening import (
 from fastclust.kernels.neighbors import Neighbors, in_units, knn, neighbor_count, search_tree
 from fastclust.threads import map_threads, spans, thread_count
 
+Widths = tuple[NDArray[np.float64], NDArray[np.float64]]
+"""The span and the reach of each cell, as ``Borders`` takes them."""
+
 EXACT_ROWS = 20_000  # Up to here an exact search takes too little time to trade recall for.
 
 SAMPLE_ROWS = 512
@@ -37,7 +43,11 @@ SAMPLE_ROWS = 512
 # panels cross a border, which finds a few more.
 BORDER_RECALL = 0.997
 RECALL = 0.96
-TOLERANCE = 0.2  # Rows whose codes are vaguer than this are searched exactly.
+
+# Rows whose codes are vaguer than the tolerance are searched again on true distances: among all
+# rows if they are few, and else among the same cells.
+TOLERANCE = 0.2
+FEW_DOUBTFUL = 0.02
 
 CELLS_PER_ROOT = 1.0  # Cells, over the square root of the number of rows.
 TRAINING_ROWS = 32  # For each cell.
@@ -85,7 +95,7 @@ def approximate_knn(
     neighbor_count(size, len(array), len(array), own=True)
     (rows,), unit = as_rows(metric, X=array)
     answer = load("distances").Answer(len(rows), size, True)
-    if search_tree(rows, rows, answer, threads):
+    if search_tree(rows, rows, answer, EXACT_ROWS, threads):
         return in_units(answer, unit)
 
     codes = encode(rows, fit_grid(rows), threads)
@@ -98,7 +108,7 @@ def approximate_knn(
 
 
 class _Cells:
-    """Codes sorted by their nearest centre, their *home*, with their distance to it, their *gap*."""
+    """Codes sorted by *home*, their nearest centre. A code's *gap* is its distance from there."""
 
     def __init__(self, codes: Codes, smallest: int, rng: np.random.Generator, threads: int) -> None:
         centers = _k_means(codes, round(CELLS_PER_ROOT * math.sqrt(len(codes))), rng, threads)
@@ -130,28 +140,32 @@ class _Cells:
 
     def search(self, answer: Answer, sample: NDArray[np.intp], threads: int) -> None:
         """Fill `answer`, which already holds the exact neighbours of the rows in `sample`."""
-        loops, bounds = load("distances"), self.bounds.tolist()
-        lists = loops.Shortlists(self.codes, self.codes, answer)
-
-        def begin(cell: tuple[int, int]) -> None:
-            lists.clear(*cell)
-            lists.scan_mutually(*cell, *cell)
-
-        map_threads(begin, pairwise(bounds), threads)
+        loops, codes = load("distances"), self.codes
+        cells = list(pairwise(self.bounds.tolist()))
+        lists = loops.Shortlists(codes, codes, answer)
+        map_threads(partial(begin_block, lists), cells, threads)
         widths = self._calibrate(sample, answer.indices[sample], lists.limits)
-        borders = loops.Borders(lists, self.centers, self.bounds, self.gaps, *widths)
-        blocks = list(
-            pairwise([*np.unique(self.homes[:: self.block_rows]).tolist(), len(self.sizes)])
-        )
-        for meetings in _rounds(blocks):
+        self._cross_borders(lists, widths, threads)
+
+        pieces = spans(len(codes), rows_per_item(answer.size * codes.rows.width))
+        settled = map_threads(lambda span: lists.settle(*span, TOLERANCE), pieces, threads)
+        doubtful = np.concatenate(settled)
+        if len(doubtful) <= FEW_DOUBTFUL * len(codes):
+            verify(lists, doubtful, answer, threads)
+        else:
+            again = loops.Verification(codes, codes, lists.limits, answer)
+            map_threads(lambda cell: again.scan_mutually(*cell, *cell), cells, threads)
+            self._cross_borders(again, widths, threads)
+
+    def _cross_borders(self, sweep: Any, widths: Widths, threads: int) -> None:
+        borders = load("distances").Borders(sweep, self.centers, self.bounds, self.gaps, *widths)
+        starts = np.unique(self.homes[:: self.block_rows]).tolist()
+        for meetings in _rounds(list(pairwise([*starts, len(self.sizes)]))):
             map_threads(lambda meeting: borders.scan(*meeting), meetings, threads)
-        pieces = spans(len(self.codes), rows_per_item(answer.size * self.codes.rows.width * 8))
-        doubtful = map_threads(lambda span: lists.settle(*span, TOLERANCE), pieces, threads)
-        verify(lists, np.concatenate(doubtful), answer, threads)
 
     def _calibrate(
         self, sample: NDArray[np.intp], neighbors: NDArray[np.intp], limits: NDArray[np.int32]
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    ) -> Widths:
         """Return the spans and reaches of the cells that find enough of the sample's `neighbors`.
 
         A cell's span is a multiple of its mean gap. Its reach is a multiple of its mean limit,

@@ -25,11 +25,19 @@ if TYPE_CHECKING:
 # Codes repay their making only beyond this many queries and pairs.
 FEW_QUERIES = 8
 FEW_PAIRS = 64 * 64
-# A k-d tree is tried from this many rows, on this many queries. It is used if a query visits less
-# than this share of the rows, as codes measure a pair that much sooner.
+STORED_BLOCK = 1 << 17  # Precomputed distances that are converted and searched at a time.
+
+# A k-d tree always wins on narrow tables. On others it is tried on a few queries, and used if they
+# visit a small share of the rows, besides those that any search must rank.
+NARROW = 3
+NARROW_TREE_ROWS = 128
 TREE_ROWS = 2048
 TREE_TRIALS = 32
 TREE_SHARE = 1 / 24
+TREE_ROWS_PER_NEIGHBOR = 16
+
+SEARCH_BYTES = 26  # For each neighbour of each row.
+GRAPH_BYTES = 52
 
 SCALE_NEIGHBOR = 5  # The neighbour whose distance is a row's own scale, σ.
 LARGEST_EXPONENT = 30.0  # Keeps the edges of an outlier from vanishing.
@@ -102,8 +110,8 @@ def knn(
         _search_stored(asked, name, answer, threads)
         return Neighbors(answer.indices, answer.distances)
     rows, unit = as_rows(metric, **tables)
-    if not search_tree(rows[-1], rows[0], answer, threads):
-        search_all(rows[-1], rows[0], answer, threads)
+    if not search_tree(rows[-1], rows[0], answer, len(items), threads):
+        _search_all(rows[-1], rows[0], answer, threads)
     return in_units(answer, unit)
 
 
@@ -112,7 +120,9 @@ def neighbor_count(n_neighbors: int, rows: int, queries: int, *, own: bool) -> i
     size = integer(n_neighbors, "n_neighbors", 1)
     if size > rows - own:
         raise ValueError(f"n_neighbors must be at most {rows - own} for {rows} rows; got {size}")
-    require_memory(queries * size * 26, f"finding {size:,} neighbours of {queries:,} rows")
+    require_memory(
+        queries * size * SEARCH_BYTES, f"finding {size:,} neighbours of {queries:,} rows"
+    )
     return size
 
 
@@ -128,29 +138,29 @@ def _search_stored(matrix: NDArray[Any], name: str, answer: Answer, threads: int
         block = np.ascontiguousarray(matrix[slice(*span)], np.float64)
         return loops.search_stored(block, answer, span[0])
 
-    if not all(map_threads(find, spans(len(matrix), 1 + (1 << 17) // matrix.shape[1]), threads)):
+    if not all(map_threads(find, spans(len(matrix), 1 + STORED_BLOCK // matrix.shape[1]), threads)):
         require_distances(matrix.astype(np.float64, copy=False), name)
 
 
-def search_tree(queries: Rows, rows: Rows, answer: Answer, threads: int) -> bool:
-    """Fill `answer` from a k-d tree, if that is the fastest way, and say whether it was."""
+def search_tree(queries: Rows, rows: Rows, answer: Answer, rival: int, threads: int) -> bool:
+    """Fill `answer` from a k-d tree, if that beats screening `rival` rows a query, and say so."""
     loops = load("distances")
     if rows.metric_name == "cosine" or rows.width > loops.TREE_WIDTH:
         return False
-    if min(len(rows), len(queries)) < TREE_ROWS * (1 if rows.width > 3 else 1 / 16):
+    narrow = rows.width <= NARROW
+    if min(len(rows), len(queries)) < (NARROW_TREE_ROWS if narrow else TREE_ROWS):
         return False
     tree = loops.Tree(rows)
     trial = tree.search(queries, answer, 0, len(queries), len(queries) // TREE_TRIALS)
     visited = trial / TREE_TRIALS
-    # Both ways pay for ranking the rows that are near.
-    if rows.width > 3 and visited > TREE_SHARE * len(rows) + 16 * answer.size:
+    if not narrow and visited > TREE_SHARE * rival + TREE_ROWS_PER_NEIGHBOR * answer.size:
         return False
-    pieces = spans(len(queries), rows_per_item(visited * 512))
+    pieces = spans(len(queries), rows_per_item(visited * rows.width / TREE_SHARE))
     map_threads(lambda span: tree.search(queries, answer, *span), pieces, threads)
     return True
 
 
-def search_all(queries: Rows, rows: Rows, answer: Answer, threads: int) -> None:
+def _search_all(queries: Rows, rows: Rows, answer: Answer, threads: int) -> None:
     """Fill `answer` by looking at every pair."""
     few = len(queries) <= FEW_QUERIES or len(queries) * len(rows) <= FEW_PAIRS
     if few or 2 * answer.size > len(rows):
@@ -223,10 +233,10 @@ def graph_from_neighbors(
     count, size = indices.shape
     if distances.shape != indices.shape or indices.min() < 0 or indices.max() >= count:
         raise ValueError(f"indices must name rows below {count}, and each have a distance")
-    require_memory(indices.size * 44, f"a graph of {size:,} neighbours of {count:,} rows")
+    require_memory(indices.size * GRAPH_BYTES, f"a graph of {size:,} neighbours of {count:,} rows")
     places = _band(bandwidth, order, count)
     weights = _similarities(indices, distances)
-    if places is None:
+    if bandwidth is None:
         starts = np.arange(0, indices.size + 1, size)
     else:
         kept = abs(places[indices] - places[:, None]) <= bandwidth
@@ -240,8 +250,8 @@ def graph_from_neighbors(
     return csr_array((weights, columns, starts), shape=(count, count))
 
 
-def _band(bandwidth: int | None, order: ArrayLike | None, count: int) -> NDArray[np.intp] | None:
-    """Check the band, and return each row's place in the order if there is one."""
+def _band(bandwidth: int | None, order: ArrayLike | None, count: int) -> NDArray[np.intp]:
+    """Check the band, and return each row's place in the order."""
     places = np.arange(count)
     if order is not None:
         rows = real_array(order, "order", 1)
@@ -251,9 +261,8 @@ def _band(bandwidth: int | None, order: ArrayLike | None, count: int) -> NDArray
         if len(missing):
             raise ValueError(f"order must list each row once; row {missing[0]} is missing")
         places = np.argsort(rows)
-    if bandwidth is None:
-        return None
-    integer(bandwidth, "bandwidth", 1)
+    if bandwidth is not None:
+        integer(bandwidth, "bandwidth", 1)
     return places
 
 

@@ -154,3 +154,11 @@ def test_a_bad_band_is_named(options, message):
 def test_neighbors_that_do_not_exist_are_refused():
     with pytest.raises(ValueError, match="rows below 2"):
         graph_from_neighbors(np.array([[1], [2]]), np.ones((2, 1)))
+
+
+@pytest.mark.parametrize("rank", [2, 12])
+def test_a_tree_is_tried_on_a_dozen_columns(rng, rank):
+    X = rng.normal(size=(2100, rank)) @ rng.normal(size=(rank, 12))
+    matrix = twin.distances(X[:100], X, "euclidean")
+    found = knn(X, 9)
+    assert_array_equal(found.indices[:100], twin.knn(matrix, 9)[0])
