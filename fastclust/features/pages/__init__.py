@@ -2,7 +2,7 @@
 
 `ink` tells ink from paper, `layout` finds lines of glyphs, `letters` finds words, and `shapes`
 makes the record: the page as a text in an alphabet of its own. `codebook` matches the alphabets
-of a collection, and `script` and `language` count what it finds. Those two share their records.
+of a collection, and `script` and `language` count what it finds.
 """
 
 from fastclust.features.pages.language import LANGUAGE

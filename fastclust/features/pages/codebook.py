@@ -45,7 +45,10 @@ class Codebook:
     def fit(self, records: Sequence[Arrays], rng: np.random.Generator) -> Arrays:
         """Return the principal axes of the letters' shapes, and the codes in those axes."""
         each = -(-SAMPLE // len(records))
-        picks = [(rng.integers(2, size=each), rng.choice(r["text"], each)) for r in records]
+        picks = [
+            (rng.integers(2, size=each), rng.choice(len(r["weights"]), each, p=r["weights"]))
+            for r in records
+        ]
         pages = list(zip(records, picks, strict=True))
         shapes = np.vstack([_centered(record)[pick] for record, pick in pages])
         axes = np.linalg.eigh(shapes.T @ shapes)[1][:, -self.axes :]
@@ -60,17 +63,12 @@ class Codebook:
 
     def _normalized(self, axes: NDArray[np.float32], record: Arrays) -> NDArray[np.float32]:
         shapes = _centered(record) @ axes
-        variances, own_axes = np.linalg.eigh(shapes.mT * frequencies(record) @ shapes)
+        variances, own_axes = np.linalg.eigh(shapes.mT * record["weights"] @ shapes)
         scales = np.sqrt(variances + self.damping * variances[:, -1:] + 1e-9)
         return unit_rows(shapes @ (own_axes / scales[:, np.newaxis] @ own_axes.mT))
 
 
-def frequencies(record: Arrays) -> NDArray[np.float32]:
-    """Return the share of a page's letters that each shape of its alphabet has."""
-    return (np.bincount(record["text"]) / len(record["text"])).astype(np.float32)
-
-
 def _centered(record: Arrays) -> NDArray[np.float32]:
     shapes = record["alphabet"] / np.float32(255)
-    shapes -= frequencies(record) @ shapes
+    shapes -= record["weights"] @ shapes
     return np.stack([shapes, shapes[:, HALF_TURN]])

@@ -6,13 +6,17 @@ from numpy.typing import NDArray
 
 CELL = 16  # Pixels a side of the squares in which paper and ink are measured.
 AROUND = np.ones((3, 3), np.uint8)
-MIN_CONTRAST = 16  # Grey levels between paper and the faintest ink.
-INK_DEPTH = 0.45  # How far from the paper's grey to the darkest grey nearby ink begins.
+BARE = 0.1  # The share of cells that are taken to hold nothing but the grain of the paper.
+MIN_CONTRAST = 12  # Grey levels between paper and the faintest ink.
+GLARE = 64  # Contrast is judged against the paper's grey plus this, which mutes grain in the dark.
 SHOW_THROUGH = 0.33  # Marks under this share of the page's contrast are stains or the other side.
 
 
-def find_ink(page: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Return an image that is 1 on ink and 0 on paper. Wide dark areas count as paper."""
+def find_ink(page: NDArray[np.uint8], depth: float) -> NDArray[np.uint8]:
+    """Return an image that is 1 on ink and 0 on paper. Wide dark areas count as paper.
+
+    Ink begins at the share `depth` of the way from the paper's grey to the darkest grey nearby.
+    """
     height, width = page.shape
     page = cv2.copyMakeBorder(page, 0, -height % CELL, 0, -width % CELL, cv2.BORDER_REPLICATE)
     lightest, darkest = _per_cell(np.maximum, page), _per_cell(np.minimum, page)
@@ -20,10 +24,11 @@ def find_ink(page: NDArray[np.uint8]) -> NDArray[np.uint8]:
         page, lightest, darkest = ~page, ~darkest, ~lightest
 
     paper = cv2.morphologyEx(lightest, cv2.MORPH_CLOSE, AROUND).astype(np.float32)
-    depth = paper - darkest
-    floor = max(SHOW_THROUGH * _typical(depth), MIN_CONTRAST)
-    nearby = cv2.blur(cv2.dilate(depth, AROUND), AROUND.shape)
-    limits = (paper - np.maximum(INK_DEPTH * nearby, floor)).clip(0).astype(np.uint8)
+    contrasts = paper - darkest
+    light = paper + GLARE
+    floor = np.maximum(SHOW_THROUGH * _typical(contrasts / light) * light, MIN_CONTRAST)
+    nearby = cv2.blur(cv2.dilate(contrasts, AROUND), AROUND.shape)
+    limits = (paper - np.maximum(depth * nearby, floor)).clip(0).astype(np.uint8)
     return (page < cv2.resize(limits, page.shape[::-1])).view(np.uint8)[:height, :width].copy()
 
 
@@ -35,10 +40,10 @@ def _per_cell(extreme: np.ufunc, page: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 
 def _typical(contrasts: NDArray[np.float32]) -> float:
-    """Return the median of `contrasts` weighted by their squares, so that bare paper counts little."""
-    levels = np.arange(256)
-    weights = np.cumsum(np.bincount(contrasts.astype(np.uint8).ravel(), minlength=256) * levels**2)
-    return float(np.searchsorted(weights, weights[-1] / 2))
+    """Return the median of `contrasts`, each weighted by how far it exceeds that of bare paper."""
+    ranked = np.sort(contrasts, axis=None)
+    weights = np.cumsum((ranked - ranked[int(BARE * len(ranked))]).clip(0))
+    return float(ranked[np.searchsorted(weights, weights[-1] / 2)])
 
 
 def _is_negative(

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from fastclust.errors import FeaturelessError
 from fastclust.features.descriptor import Arrays, Descriptor
-from fastclust.features.pages.codebook import Codebook, frequencies
+from fastclust.features.pages.codebook import Codebook
 from fastclust.features.pages.shapes import RECORD, describe_page, sum_by_group
 from fastclust.features.projection import unit_rows
 
@@ -14,6 +15,15 @@ CODEBOOK = Codebook(size=24, axes=24, damping=0.1, softness=0.15)
 LENGTHS, PLACES = 5, 3  # Longer words, and later places in a word, are pooled with the last.
 RARE = 0.02  # Added to a code's frequency, so that the chance of a rare one is not magnified.
 PAIR_WEIGHT = 1.5
+MIN_LETTERS = 80
+
+
+def describe_prose(page: NDArray[np.uint8]) -> Arrays:
+    """Return the record of a page that has enough text to show its language."""
+    record = describe_page(page)
+    if len(record["text"]) < MIN_LETTERS:
+        raise FeaturelessError("too little text to tell its language")
+    return record
 
 
 def spelling_profiles(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.float32]:
@@ -25,16 +35,19 @@ def _profile(model: Arrays, record: Arrays) -> NDArray[np.float32]:
     # A typeface biases how often each code is seen, but not where in a word. So each letter counts
     # by how far it departs from its page's mean.
     shares = CODEBOOK.shares(model, record)
-    usual = (frequencies(record) @ shares)[:, np.newaxis]
+    counts = (np.bincount(record["text"], minlength=shares.shape[1]) / len(record["text"])).astype(
+        np.float32
+    )
+    usual = (counts @ shares)[:, np.newaxis]
     surprises = (shares - usual) / np.sqrt(usual + RARE)
-    surprises /= max(np.sqrt(np.mean(frequencies(record) @ surprises**2) * CODEBOOK.size), 1e-6)
-    text, spaces = record["text"], record["spaces"]
+    surprises /= max(np.sqrt(np.mean(counts @ surprises**2) * CODEBOOK.size), 1e-6)
+    text, spaces = record["text"], record["spaces"][:-1]
     habits = _habits(surprises[0, text], spaces) + _habits(surprises[1, text[::-1]], spaces[::-1])
     return np.r_[unit_rows(habits), np.sqrt(usual.mean(axis=0)).ravel()]
 
 
 def _habits(letters: NDArray[np.float32], spaces: NDArray[np.bool_]) -> NDArray[np.float32]:
-    """Sum the letters by their word's length and their place in it, and the pairs that open words."""
+    """Sum letters by their word's length and their place in it, and the pairs that open words."""
     starts = np.flatnonzero(np.r_[True, spaces])
     lengths = np.diff(starts, append=len(letters))
     places = np.arange(len(letters)) - np.repeat(starts, lengths)
@@ -45,4 +58,6 @@ def _habits(letters: NDArray[np.float32], spaces: NDArray[np.bool_]) -> NDArray[
     return np.r_[singles.ravel(), PAIR_WEIGHT * pairs.ravel()]
 
 
-LANGUAGE = Descriptor(RECORD, describe_page, CODEBOOK.fit, spelling_profiles, dimensions=16)
+LANGUAGE = Descriptor(
+    f"prose-{RECORD}", describe_prose, CODEBOOK.fit, spelling_profiles, dimensions=16
+)

@@ -1,5 +1,6 @@
 """Find the glyphs of a page and put them in lines, however the page lies."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import cv2
@@ -8,30 +9,39 @@ from numpy.typing import NDArray
 
 from fastclust._ext import load
 from fastclust.errors import FeaturelessError
+from fastclust.features.pages.blobs import (
+    BOTTOM,
+    LEFT,
+    RIGHT,
+    SIZE_RANGE,
+    TOP,
+    Measures,
+    X,
+    Y,
+    common_size,
+    require_text,
+    sides,
+)
 from fastclust.features.pages.ink import find_ink
+from fastclust.features.pages.orientation import find_orientation
 
 WORKING_SIZE = 1600
 """A page needs no more pixels than this on its longer side: A4 at about 140 dpi."""
 
-LEFT, TOP, RIGHT, BOTTOM, AREA, X, Y, X_SPREAD, Y_SPREAD = range(9)  # A blob's measures.
-
-SPECK = 4  # Pixels. Nothing smaller is a letter.
 SMALL_PRINT, COMFORTABLE_PRINT = 12, 20  # Letter heights in pixels, before and after a zoom.
-MIN_GLYPHS = 20
-MIN_LINE = 3  # Glyphs.
-SIZE_RANGE = 1.6  # Tall letters are up to this many times the height of short ones.
-SLOPES = np.tan(np.radians(np.linspace(-10, 10, 61)), dtype=np.float32)
-SLOPE_SAMPLE = 600  # Glyphs.
+INK_DEPTH, CORE_DEPTH = 0.4, 0.6  # Where ink begins, and where the cores of strokes do.
+RUN_TOGETHER = 1 / 3  # The share of the text in wide glyphs at which the cores are read too.
 
 # Lengths in units of the common letter height.
-SHORTEST, TALLEST, WIDEST = 0.55, 2.8, 15
-RISE, REACH = 0.6, 2  # How far up or down, and how far on, a line's next glyph may be.
-GRAIN = 0.25  # The resolution at which lines are looked for.
-STRETCH = 5  # The length over which they are.
+WIDEST = 15
+RISE, REACH = 0.7, 2  # How far up or down, and how far on, a line's next glyph may be.
+# The mean step up or down in a line of text: at first, for each unit of its length, and at most.
+WOBBLE, WOBBLE_GROWTH, MAX_WOBBLE = 0.1, 0.03, 0.45
 
-TOO_LITTLE = "blank, or too little text"
-
-Measures = NDArray[np.float32]
+MIN_LINE = 3  # Glyphs.
+MAX_OVERLAP = 1.1  # The widths of a line's glyphs over the width of the line.
+STEADY_SHARE = 0.25  # With less of its glyphs in steady lines, a page is a picture,
+RULED = 1.6  # unless its piling is above this.
 
 
 class Layout(NamedTuple):
@@ -60,16 +70,25 @@ class Layout(NamedTuple):
     sideways: bool
 
 
-def find_layout(page: NDArray[np.uint8]) -> Layout:
-    """Return the layout of a grey page, or raise `FeaturelessError` if it has no text."""
-    if min(page.shape) < SPECK:
-        raise FeaturelessError(TOO_LITTLE)
-    # Whole factors are several times faster, and a long strip keeps its letters.
-    shrink = max(1, int(np.sqrt(1.5 * page.size) // WORKING_SIZE))
-    layout = _analyze(_resized(page, 1 / shrink))
+def find_layouts(page: NDArray[np.uint8]) -> list[Layout]:
+    """Return one or two readings of a grey page, or raise `FeaturelessError` if it has no text.
+
+    Where ink has spread, letters run together into words. Such a page is read again by the dark
+    cores of its strokes, so that it can match both sharper and blurrier pages of its script.
+    """
+    # Whole factors are several times faster, and going by area lets a long strip keep its letters.
+    shrink = min(max(1, int(np.sqrt(1.5 * page.size) // WORKING_SIZE)), *page.shape)
+    view = _resized(page, 1 / shrink)
+    layout = _analyze(view, INK_DEPTH)
     if layout.size < SMALL_PRINT:
-        layout = _analyze(_close_up(page, layout, shrink))
-    return layout
+        view = _close_up(page, layout, shrink)
+        layout = _analyze(view, INK_DEPTH)
+
+    widths, heights = sides(layout.blobs[layout.glyphs])
+    if widths[widths > SIZE_RANGE * heights].sum() > RUN_TOGETHER * widths.sum():
+        with suppress(FeaturelessError):
+            return [layout, _analyze(view, CORE_DEPTH)]
+    return [layout]
 
 
 def _resized(page: NDArray[np.uint8], zoom: float) -> NDArray[np.uint8]:
@@ -95,75 +114,41 @@ def _close_up(page: NDArray[np.uint8], layout: Layout, shrink: int) -> NDArray[n
     return _resized(page[tuple(window)], zoom)
 
 
-def _analyze(page: NDArray[np.uint8]) -> Layout:
+def _analyze(page: NDArray[np.uint8], depth: float) -> Layout:
     kernels = load("glyphs")
-    ink = find_ink(page)
+    ink = find_ink(page, depth)
     runs, count = kernels.find_runs(ink)
-    blobs = kernels.measure_blobs(runs, count, 0)
-    if sideways := _is_sideways(blobs):
+    sideways, piling, slope = find_orientation(kernels.measure_blobs(runs, count, 0))
+    if sideways:
         runs, count = kernels.find_runs(cv2.rotate(ink, cv2.ROTATE_90_CLOCKWISE))
-        blobs = kernels.measure_blobs(runs, count, 0)
-    slope = _slope(blobs)
 
     blobs = kernels.measure_blobs(runs, count, slope)
     widths, heights = sides(blobs)
-    size, fitting = _common_size(heights)
+    size, fitting = common_size(blobs, heights)
     glyphs = np.flatnonzero(fitting & (widths < WIDEST * size))
     glyphs = glyphs[np.argsort(blobs[glyphs, TOP] + blobs[glyphs, BOTTOM], kind="stable")]
     lines = kernels.link_lines(blobs[glyphs], RISE * size, REACH * size)
     order = np.lexsort((blobs[glyphs, X], lines))
-    order = order[np.bincount(lines)[lines[order]] >= MIN_LINE]
-    if len(order) < MIN_GLYPHS:
-        raise FeaturelessError(TOO_LITTLE)
-    return Layout(runs, slope, blobs, size, glyphs[order], lines[order], sideways)
+    glyphs, lines = glyphs[order], lines[order]
+    require_text(len(glyphs))
+
+    long = np.bincount(lines)[lines] >= MIN_LINE
+    text = long & _are_steady(blobs[glyphs] / size, lines)[lines]
+    if text.mean() < STEADY_SHARE:
+        text = long & (piling > RULED)
+    require_text(text.sum())
+    return Layout(runs, slope, blobs, size, glyphs[text], lines[text], sideways)
 
 
-def sides(blobs: Measures) -> Measures:
-    """Return the widths and the heights of `blobs`."""
-    return (blobs[:, RIGHT:AREA] - blobs[:, :RIGHT]).T
+def _are_steady(glyphs: Measures, lines: NDArray[np.int32]) -> NDArray[np.bool_]:
+    """Tell lines of text from the chains that the blobs of a picture form by chance.
 
-
-def _common_size(lengths: Measures) -> tuple[float, NDArray[np.bool_]]:
-    """Return the length of a common letter, and which of `lengths` are near enough to be letters.
-
-    The letters are in the range of lengths with the greatest sum: specks are many but short, and
-    pictures and frames are long but few.
+    Those wobble up and down, and are either short or heaped on top of each other.
     """
-    ranked = np.sort(lengths[lengths >= SPECK])
-    if len(ranked) < MIN_GLYPHS:
-        raise FeaturelessError(TOO_LITTLE)
-    totals = np.r_[0, np.cumsum(ranked)]
-    ends = np.searchsorted(ranked, SIZE_RANGE * ranked, side="right")
-    enough = ends - np.arange(len(ends)) >= MIN_GLYPHS // 2
-    first = np.argmax((totals[ends] - totals[:-1]) * enough)
-    size = float(ranked[(first + ends[first]) // 2])
-    return size, (lengths > SHORTEST * size) & (lengths < TALLEST * size)
-
-
-def _is_sideways(blobs: Measures) -> bool:
-    """Tell whether the letters' boxes, smeared down the page, blend less than smeared across it."""
-    size, fitting = _common_size(sides(blobs).min(axis=0))
-    left, top, right, bottom = np.rint(blobs[fitting, :AREA].T / (GRAIN * size)).astype(np.intp)
-    corners = np.zeros((bottom.max() + 1, right.max() + 1), np.float32)
-    np.add.at(corners, (np.r_[top, bottom], np.r_[left, right]), np.float32(1))
-    np.add.at(corners, (np.r_[top, bottom], np.r_[right, left]), np.float32(-1))
-    covered = (cv2.integral(corners, sdepth=cv2.CV_32F) > 0).astype(np.float32)
-    length = round(STRETCH / GRAIN)
-    across, down = (
-        cv2.norm(cv2.blur(covered, window, borderType=cv2.BORDER_CONSTANT))
-        for window in [(length, 1), (1, length)]
-    )
-    return down > across
-
-
-def _slope(blobs: Measures) -> float:
-    """Return the one of `SLOPES` along which the letters' centroids pile up the most."""
-    size, fitting = _common_size(sides(blobs)[1])
-    letters = blobs[fitting][:: np.count_nonzero(fitting) // SLOPE_SAMPLE + 1]
-    heights = (letters[:, Y] - SLOPES[:, np.newaxis] * letters[:, X]) / (GRAIN * size)
-    rows = (heights - heights.min()).astype(np.intp)
-    length = rows.max() + 2
-    rows += length * np.arange(len(SLOPES))[:, np.newaxis]
-    counts = np.bincount(rows.ravel(), minlength=length * len(SLOPES)).reshape(-1, length)
-    piles = counts[:, 1:] + counts[:, :-1]
-    return float(SLOPES[np.argmax(np.square(piles).sum(axis=1))])
+    counts, lengths = np.bincount(lines), np.bincount(lines, sides(glyphs)[0])
+    steps = np.abs(np.diff(glyphs[:, Y], prepend=0)) * (np.diff(lines, prepend=-1) == 0)
+    wobbles = np.bincount(lines, steps) / np.maximum(counts - 1, 1)
+    ends = np.cumsum(counts)
+    extents = glyphs[ends - 1, RIGHT] - glyphs[ends - counts, LEFT]
+    steady = wobbles < np.minimum(WOBBLE + WOBBLE_GROWTH * lengths, MAX_WOBBLE)
+    return steady & (lengths < MAX_OVERLAP * extents)

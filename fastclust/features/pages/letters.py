@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastclust.errors import FeaturelessError
-from fastclust.features.pages.layout import BOTTOM, LEFT, MIN_GLYPHS, RIGHT, TOO_LITTLE, TOP, Layout
+from fastclust.features.pages.blobs import BOTTOM, LEFT, RIGHT, TOP, require_text
+from fastclust.features.pages.layout import Layout
 
 MAX_LETTERS = 2000  # More say little that is new.
 NEIGHBORS = 11  # The glyphs that fix the height of a line at one place, so lines may curve.
@@ -24,7 +24,7 @@ class Letters(NamedTuple):
     reaches
         How far each reaches above and below the short letters, in units of their height.
     spaces
-        Whether a word ends between each letter and the next.
+        Whether a word ends after each letter.
     """
 
     blobs: NDArray[np.intp]
@@ -46,13 +46,12 @@ def find_letters(layout: Layout) -> Letters:
     reaches = np.column_stack([top - boxes[:, TOP], boxes[:, BOTTOM] - baseline]) / height
 
     kept = np.flatnonzero(reaches.min(axis=1) > MARK)
-    if len(kept) < MIN_GLYPHS:
-        raise FeaturelessError(TOO_LITTLE)
+    require_text(len(kept))
     kept = kept[max(len(kept) - MAX_LETTERS, 0) // 2 :][:MAX_LETTERS]
     gaps = np.clip((boxes[kept[1:], LEFT] - boxes[kept[:-1], RIGHT]) / height, 0, 1)
     same_line = np.diff(lines[kept]) == 0
     spaces = ~same_line | (gaps > _widest_letter_gap(gaps[same_line]))
-    return Letters(layout.glyphs[kept], reaches[kept], spaces)
+    return Letters(layout.glyphs[kept], reaches[kept], np.r_[spaces, True])
 
 
 def _widest_letter_gap(gaps: NDArray[np.float32]) -> float:

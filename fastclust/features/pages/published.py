@@ -1,11 +1,11 @@
-"""Pages as in the bottom-up paper: co-occurrence of short, ascending, descending and full letters."""
+"""Pages as in the bottom-up paper: the co-occurrence of four classes of letter height."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastclust.features import letter_classes
 from fastclust.features.descriptor import Arrays, Descriptor
-from fastclust.features.pages.layout import find_layout
+from fastclust.features.pages.layout import find_layouts
 from fastclust.features.pages.letters import find_letters
 
 TALL = 0.2  # How far an ascender or descender reaches, in heights of a short letter.
@@ -13,7 +13,7 @@ TALL = 0.2  # How far an ascender or descender reaches, in heights of a short le
 
 def classify_letters(page: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Return the class of each letter, with the page turned so that ascenders are the commoner."""
-    tall = find_letters(find_layout(page)).reaches > TALL
+    tall = find_letters(find_layouts(page)[0]).reaches > TALL
     above, below = tall.sum(axis=0)
     if below > above:
         tall = tall[::-1, ::-1]
@@ -26,5 +26,5 @@ def describe_classes(page: NDArray[np.uint8]) -> Arrays:
 
 
 PUBLISHED = Descriptor(
-    "page-classes-1", describe_classes, letter_classes.fit_scales, letter_classes.scaled_features
+    "page-classes-2", describe_classes, letter_classes.fit_scales, letter_classes.scaled_features
 )

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastclust.features.descriptor import Arrays, Descriptor
-from fastclust.features.pages.codebook import Codebook, frequencies
+from fastclust.features.pages.codebook import Codebook
 from fastclust.features.pages.shapes import RECORD, describe_page
 
 CODEBOOK = Codebook(size=192, axes=32, damping=0.3, softness=0.08)
@@ -14,7 +14,7 @@ CODEBOOK = Codebook(size=192, axes=32, damping=0.3, softness=0.08)
 
 def shape_profiles(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.float32]:
     """Return the square root of each code's frequency on each page."""
-    counts = [frequencies(record) @ CODEBOOK.shares(model, record) for record in records]
+    counts = [record["weights"] @ CODEBOOK.shares(model, record) for record in records]
     return np.sqrt(np.mean(counts, axis=1))
 
 

@@ -5,16 +5,19 @@ from numpy.typing import NDArray
 
 from fastclust._ext import load
 from fastclust.features.descriptor import Arrays
-from fastclust.features.pages.layout import AREA, RIGHT, Layout, find_layout
+from fastclust.features.pages.blobs import X_SPREAD, X
+from fastclust.features.pages.layout import Layout, find_layouts
 from fastclust.features.pages.letters import Letters, find_letters
 from fastclust.features.projection import unit_rows
 
-RECORD = "page-alphabet-1"
+RECORD = "page-alphabet-4"
 
 SIDE, DIRECTIONS = 16, 8  # As in _ext/glyphs.pyx.
 ZONES = 4  # Along each side of a letter.
-ZONE_BLUR = 0.4  # In zones.
-PADDING = 1.15
+ZONE_BLUR = 0.33  # In zones.
+FRAME = 2  # Standard deviations of its ink from a letter's centroid to the edge of its square.
+FULL_WIDTH = 2  # In letter heights. A wider glyph weighs no more.
+EDGE_POWER = 0.75  # Keeps long stems from drowning the small strokes.
 REACH_RAMP = (0.1, 0.35)  # From where a letter begins to count as tall, to where it fully does.
 REACH_WEIGHT = 0.3
 ALPHABET = 96  # Shapes kept for a page.
@@ -27,25 +30,31 @@ HALF_TURN = np.r_[_TURNED_EDGES.ravel(), EDGES + 1, EDGES]
 
 
 def describe_page(page: NDArray[np.uint8]) -> Arrays:
-    """Return a page's record, of about 16 kB.
+    """Return a page's record, of about 17 kB.
 
-    ``alphabet`` holds the page's typical shapes as bytes, ``text`` the nearest of them to each
-    letter, and ``spaces`` whether a word ends after each letter but the last.
+    ``alphabet`` holds the page's typical shapes as bytes, and ``weights`` the share of the text
+    that each has. Narrow letters weigh less, as they are often fragments. ``text`` is the shape of
+    each letter, and ``spaces`` whether a word ends after it.
     """
-    layout = find_layout(page)
-    letters = find_letters(layout)
-    shapes = letter_shapes(layout, letters)
+    readings = [_read(layout) for layout in find_layouts(page)]
+    shapes, widths, spaces = map(np.concatenate, zip(*readings, strict=True))
     directions = unit_rows(shapes - shapes.mean(axis=0))
     seeds = directions[:: -(-len(shapes) // ALPHABET)]
-    text = np.unique(group_directions(directions, seeds, ALPHABET_ROUNDS)[1], return_inverse=True)[
-        1
-    ]
-    alphabet = sum_by_group(shapes, text, text.max() + 1) / np.bincount(text)[:, np.newaxis]
+    groups = group_directions(directions, seeds, ALPHABET_ROUNDS)[1]
+    _, text, counts = np.unique(groups, return_inverse=True, return_counts=True)
+    alphabet = sum_by_group(shapes, text, len(counts)) / counts[:, np.newaxis]
     return {
         "alphabet": np.rint(255 * alphabet).astype(np.uint8),
+        "weights": np.bincount(text, widths / widths.sum()).astype(np.float32),
         "text": text.astype(np.uint8),
-        "spaces": letters.spaces,
+        "spaces": spaces,
     }
+
+
+def _read(layout: Layout) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.bool_]]:
+    letters = find_letters(layout)
+    widths = 2 * FRAME * layout.blobs[letters.blobs, X_SPREAD] / layout.size
+    return letter_shapes(layout, letters), np.minimum(widths, FULL_WIDTH), letters.spaces
 
 
 def letter_shapes(layout: Layout, letters: Letters) -> NDArray[np.float32]:
@@ -56,8 +65,7 @@ def letter_shapes(layout: Layout, letters: Letters) -> NDArray[np.float32]:
     """
     kernels = load("glyphs")
     boxes = layout.blobs[letters.blobs]
-    middles = (boxes[:, RIGHT:AREA] + boxes[:, :RIGHT]) / 2
-    halves = (boxes[:, RIGHT:AREA] - boxes[:, :RIGHT]) / 2 * PADDING
+    middles, halves = boxes[:, X:X_SPREAD], FRAME * boxes[:, X_SPREAD:]
     halves = np.sqrt(halves * halves.max(axis=1, keepdims=True))
     letter_of_blob = np.full(len(layout.blobs), -1, np.int32)
     letter_of_blob[letters.blobs] = np.arange(len(boxes))
@@ -68,7 +76,7 @@ def letter_shapes(layout: Layout, letters: Letters) -> NDArray[np.float32]:
     zones = np.exp(-0.5 * (offsets / ZONE_BLUR) ** 2, dtype=np.float32)
     edges = kernels.edge_histograms(squares, zones / zones.sum(axis=1, keepdims=True))
     reaches = np.interp(letters.reaches, REACH_RAMP, (0, REACH_WEIGHT))
-    return np.hstack([unit_rows(np.sqrt(edges.reshape(-1, EDGES))), reaches], dtype=np.float32)
+    return np.hstack([unit_rows(edges.reshape(-1, EDGES) ** EDGE_POWER), reaches], dtype=np.float32)
 
 
 def sum_by_group(
