@@ -1,9 +1,9 @@
 """The exact nearest rows of a table to each query, by Euclidean distance.
 
-A few queries are measured against every row. Many are first compared as int16 codes, which a
-processor multiplies twice as fast as floats. Bytes are their own codes. For other numbers the
-codes bound each distance from below, and the pairs that remain are measured in float64, so odd
-data can slow the search but cannot change its answer.
+A few queries are measured against every row. Many are first compared as integer codes, which a
+processor multiplies two to four times as fast as floats. Bytes are their own codes. For other
+numbers the codes bound each distance from below, and the pairs that remain are measured in float64,
+so odd data can slow the search but cannot change its answer.
 """
 
 import math
@@ -16,9 +16,9 @@ import numpy as np
 from fastclust.kernels import _vectors as v
 from fastclust.kernels._checks import require_finite
 from fastclust.kernels._euclidean_loops import (
-    BLOCK_ROWS,
     INT32_MAX,
     LANES,
+    TILE_ROWS,
     Grid,
     Indices,
     Scratch,
@@ -34,6 +34,15 @@ Found = tuple[Indices, Squares, float]  # The last is NaN if some number was not
 MAX_BYTE_COLUMNS = INT32_MAX // 255**2  # Up to here, a squared distance of bytes fits int32.
 FEW = 5  # With fewer rows or queries than this, encoding costs more than it saves.
 SAMPLE_ROWS = 9  # Of the table, and as many of the queries, to place the grid.
+BLOCK_BYTES = 2**17  # Rows are encoded in blocks that the second-level cache holds,
+BLOCK_ROWS = (64, 1024)  # within these bounds.
+MANY = 128  # With so many queries it pays to look for repeated rows.
+
+# Codes of one byte serve floats when few neighbours are asked for, distances are not too alike, as
+# they are in many columns, and a typical column of close rows differs by this share of the grid.
+BYTE_LIMIT = 127
+COARSE_NEIGHBORS, COARSE_COLUMNS, COARSE_GAP = 2, range(32, 257), 0.15
+
 PIECE_QUERIES = 1024
 THREAD_QUERIES = 128  # With as many each, threads share out the queries rather than the rows.
 PIECE_NEIGHBORS = 2**19
@@ -67,12 +76,14 @@ def nearest_rows(
     else:
         queries = _readable(queries, _float_type(queries.dtype))
         work *= FLOAT_WORK
-        search = partial(_screen, _place_grid(rows, queries))
+        search = partial(_screen, _place_grid(rows, queries, n))
 
+    places = _first_copies(rows, n) if asked >= MANY and not in_bytes else None
+    kept = rows if places is None else _readable(rows[places])
     if work < THREAD_WORK:
-        indices, squares, poison = search(rows, queries, n)
+        indices, squares, poison = search(kept, queries, n)
     else:
-        indices, squares, poison = _in_pieces(search, rows, queries, n, work, thread_count(n_jobs))
+        indices, squares, poison = _in_pieces(search, kept, queries, n, work, thread_count(n_jobs))
     if math.isnan(poison):
         require_finite(rows, names[0])
         require_finite(queries, names[1])
@@ -80,7 +91,7 @@ def nearest_rows(
         raise ValueError(
             f"{' or '.join(names)} holds {largest:g}, and a squared distance overflows"
         )
-    return indices, np.sqrt(squares, squares)
+    return indices if places is None else places[indices], np.sqrt(squares, squares)
 
 
 @cache
@@ -103,34 +114,70 @@ def _scan(rows: Table, queries: Table, n: int) -> Found:
 
 def _screen(grid: Grid | None, rows: Table, queries: Table, n: int) -> Found:
     indices, squares = np.empty((len(queries), n), np.intp), np.empty((len(queries), n))
-    return (
-        indices,
-        squares,
-        screen(rows, queries, grid, _allocate(*queries.shape), squares, indices),
-    )
+    small = v.MULTIPLIES_BYTES and (grid is None or grid.limit <= BYTE_LIMIT)
+    scratch = _allocate(rows, len(queries), np.dtype(np.int8 if small else np.int16))
+    return indices, squares, screen(rows, queries, grid, scratch, squares, indices)
 
 
-def _place_grid(rows: Table, queries: Table) -> Grid:
+def _sample(table: Table, size: int) -> Table:
+    return table[:: -(-len(table) // size)]
+
+
+def _first_copies(rows: Table, n: int) -> Indices | None:
+    """If a sample shows repeated rows, return the places of the first `n` copies of each.
+
+    No later copy can be among the nearest, but each would tie with the first and be measured.
+    """
+    keys = rows.view(f"V{rows[0].nbytes}").ravel()
+    sample = _sample(keys, 2 * SAMPLE_ROWS).tolist()
+    if len(set(sample)) == len(sample):
+        return None
+    order = np.argsort(keys, kind="stable")
+    late = keys[order[n:]] == keys[order[:-n]]
+    return np.sort(np.concatenate([order[:n], order[n:][~late]]))
+
+
+def _place_grid(rows: Table, queries: Table, n: int) -> Grid:
     """Span most of a sample, so that neither an offset nor an outlier coarsens the codes."""
-    picks = [table[:: -(-len(table) // SAMPLE_ROWS)] for table in (rows, queries)]
-    sample = np.concatenate(picks, dtype=np.float64)
+    columns = rows.shape[1]
+    sample = np.concatenate(
+        [_sample(rows, SAMPLE_ROWS), _sample(queries, SAMPLE_ROWS)], dtype=float
+    )
     center = np.sort(sample, axis=0)[len(sample) // 2]
+    limit = math.isqrt((INT32_MAX - 1) // (4 * columns))
     with np.errstate(all="ignore"):
-        reach = float(np.sort(np.abs(sample - center).max(axis=1))[-2])
-    limit = float(math.isqrt((INT32_MAX - 1) // (4 * rows.shape[1])))
-    return Grid(center, limit / reach if 1e-150 < reach < 1e150 else 1.0, limit)
+        sample -= center
+        reach = float(np.sort(np.abs(sample).max(axis=1))[-2])
+        if v.MULTIPLIES_BYTES and n <= COARSE_NEIGHBORS and columns in COARSE_COLUMNS:
+            products = sample @ sample.T
+            squares = products.diagonal() + products.diagonal()[:, np.newaxis] - 2 * products
+            # Each row's zero comes first, then the closest pairs.
+            close = np.sort(squares, axis=None)[2 * len(sample)]
+            limit = BYTE_LIMIT if close > columns * np.square(COARSE_GAP * reach) else limit
+    return Grid(center, limit / reach if 1e-150 < reach < 1e150 else 1.0, float(limit))
 
 
-def _allocate(queries: int, columns: int) -> Scratch:
-    groups, pairs = -(-queries // LANES), -(-columns // 2)
-    codes = v.aligned_empty((BLOCK_ROWS, -(-pairs // LANES) * 2 * LANES), np.int16)
-    codes[:, columns:] = 0
-    panels = v.aligned_empty((groups, pairs, 2 * LANES), np.int16)
-    panels[-1] = 0  # Spare lanes hold the origin, and their bound of zero admits nothing.
-    query_norms, bounds = np.zeros((2, groups, LANES), np.int32)
-    norms, sums = np.empty(BLOCK_ROWS, np.int32), v.aligned_empty((BLOCK_ROWS, LANES), np.int32)
+def _allocate(rows: Table, queries: int, code: np.dtype[Any]) -> Scratch:
+    per_word = 4 // code.itemsize
+    groups, depth = -(-queries // LANES), -(-rows.shape[1] // per_word)
+    block = min(max(min(BLOCK_BYTES // (4 * depth), len(rows)), BLOCK_ROWS[0]), BLOCK_ROWS[1])
+    block += -block % TILE_ROWS
+    words = v.aligned_empty((block, depth + -depth % LANES), np.int32)
+    panels = v.aligned_empty((groups, depth, LANES), np.int32)
+    # Spare lanes hold anything, and their bound lets nothing through.
+    query_norms, bounds = np.full((2, groups, LANES), -INT32_MAX - 1, np.int32)
+    norms, scores = np.empty(block, np.int32), v.aligned_empty((block + 1, LANES), np.int32)
+    shift = 128 if rows.dtype == np.uint8 else 0
     return Scratch(
-        codes, codes.view(np.int32), norms, panels, panels.view(np.int32), query_norms, bounds, sums
+        words.view(code),
+        words,
+        norms,
+        panels.view(code),
+        panels,
+        query_norms,
+        bounds,
+        scores,
+        shift,
     )
 
 

@@ -21,14 +21,14 @@ Indices = NDArray[np.intp]
 LANES = v.REGISTER_BYTES // 2  # Queries in a tile: two registers of int32.
 DOUBLES = LANES // 2
 TILE_ROWS = 4
-BLOCK_ROWS = 64  # Rows that are encoded together.
-PANEL_PAIRS = 128  # Pairs of columns whose codes stay in the first-level cache for a whole block.
+PANEL_WORDS = 128  # So much of a group's codes stays in the first-level cache for a whole block.
 PREFETCH_BYTES = 4096  # A page: the processor's own prefetching stops at the end of each.
 INT32_MAX = 2**31 - 1
+TOP_BITS = 0x80808080  # Flipping them adds 128 to four signed bytes.
 FLOAT32_EPSILON, FLOAT32_TINY = 2.0**-23, 2.0**-100
 
 Sums = v.Vector(types.int32, LANES)
-Pairs = v.Vector(types.int16, 2 * LANES)
+Shorts = v.Vector(types.int16, 2 * LANES)
 Doubles = v.Vector(types.float64, DOUBLES)
 
 
@@ -44,28 +44,32 @@ class Grid(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Working memory of `screen`.
+    """Working memory of `screen`. A code is an int16 or a byte, and a word four bytes of codes.
 
     Attributes
     ----------
-    codes, pairs, norms
-        A block of rows as int16, the same memory as int32, and their squared lengths.
-    panels, panel_pairs, query_norms
-        Likewise for the queries, with pairs laid out as (group of queries, pair, query).
+    codes, words, norms
+        A block of rows as codes, the same memory as words, and their squared lengths.
+    panels, panel_words, query_norms
+        Likewise for the queries, with words laid out as (group of queries, word, query).
     bounds
         For each query, the squared distance between codes from which a row is of no interest.
-    sums
-        The dot products of a block of rows with a group of queries.
+    scores
+        The dot products, and then the squared distances, of a block and a group of queries.
+        One more row holds the place of each query's least.
+    shift
+        What to take from a byte to make it signed.
     """
 
-    codes: NDArray[np.int16]
-    pairs: NDArray[np.int32]
+    codes: Table
+    words: NDArray[np.int32]
     norms: NDArray[np.int32]
-    panels: NDArray[np.int16]
-    panel_pairs: NDArray[np.int32]
+    panels: Table
+    panel_words: NDArray[np.int32]
     query_norms: NDArray[np.int32]
     bounds: NDArray[np.int32]
-    sums: NDArray[np.int32]
+    scores: NDArray[np.int32]
+    shift: int
 
 
 @v.inner
@@ -174,14 +178,14 @@ def scan(rows: Table, queries: Table, squares: Squares, indices: Indices) -> flo
 
 
 @v.inner
-def _encode(rows: Table, start: int, count: int, grid: Any, codes: Any, norms: Any) -> float:
-    """Fill `codes` and `norms` from `count` rows."""
+def _encode(rows: Table, start: int, count: int, grid: Any, codes: Table, shift: int) -> float:
+    """Fill `codes` from `count` rows. Without a grid, a code is a byte less `shift`."""
     columns, poison = rows.shape[1], v.fill(Doubles, 0)
     for row in range(count):
         if grid is None:
             for column in range(0, columns, 2 * LANES):
-                code = v.load_up_to(Pairs, rows, (start + row, column), columns - column)
-                v.store(code, codes, (row, column))
+                code = v.load_up_to(Shorts, rows, (start + row, column), columns - column)
+                v.store(code - shift, codes, (row, column))
         else:
             for column in range(0, columns, DOUBLES):
                 values = v.load_up_to(Doubles, rows, (start + row, column), columns - column)
@@ -189,82 +193,106 @@ def _encode(rows: Table, start: int, count: int, grid: Any, codes: Any, norms: A
                 values = values * grid.scale
                 poison += values * 0
                 v.store(v.maximum(v.minimum(values, grid.limit), -grid.limit), codes, (row, column))
-        sums = v.fill(Sums, 0)
-        for column in range(0, codes.shape[1], 2 * LANES):
-            code = v.load(Pairs, codes, (row, column))
-            sums += v.dot(code, code)
-        norms[row] = v.total(sums)
     return v.total(poison)
 
 
 @v.inner
-def _multiply(pairs: Any, count: int, panels: Any, group: int, sums: Any) -> None:
+def _norm(codes: Table, row: int, length: int, offset: int) -> int:
+    """Add up ``code * (code + offset)`` over a row."""
+    sums = v.fill(Sums, 0)
+    for column in range(0, length, 2 * LANES):
+        code = v.load_up_to(Shorts, codes, (row, column), length - column)
+        sums += v.dot(code, code + offset)
+    return v.total(sums)
+
+
+@v.inner
+def _multiply(words: Table, count: int, panels: Table, group: int, sums: Table) -> None:
     """Fill `sums` with the dot products of `count` rows and a group of queries.
 
     The sums of four rows stay in registers. Unsigned indices spare Numba's test for negative ones.
     """
     depth = panels.shape[1]
-    for row in range(BLOCK_ROWS):
-        v.store(v.fill(Sums, 0), sums, (row, 0))
-    for start in range(0, depth, PANEL_PAIRS):
+    for start in range(0, depth, PANEL_WORDS):
         for row in range(0, count, TILE_ROWS):
-            a, b = v.load(Sums, sums, (row, 0)), v.load(Sums, sums, (row + 1, 0))
-            c, d = v.load(Sums, sums, (row + 2, 0)), v.load(Sums, sums, (row + 3, 0))
-            for pair in range(start, min(start + PANEL_PAIRS, depth)):
-                asked, at = v.load(Pairs, panels, (group, pair, 0)), np.uintp(pair)
-                a += v.dot(asked, pairs[np.uintp(row), at])
-                b += v.dot(asked, pairs[np.uintp(row + 1), at])
-                c += v.dot(asked, pairs[np.uintp(row + 2), at])
-                d += v.dot(asked, pairs[np.uintp(row + 3), at])
+            a = b = c = d = v.fill(Sums, 0)
+            if start:
+                a, b = v.load(Sums, sums, (row, 0)), v.load(Sums, sums, (row + 1, 0))
+                c, d = v.load(Sums, sums, (row + 2, 0)), v.load(Sums, sums, (row + 3, 0))
+            for word in range(start, min(start + PANEL_WORDS, depth)):
+                asked, at = (group, word, 0), np.uintp(word)
+                a = v.add_products(a, panels, asked, words[np.uintp(row), at])
+                b = v.add_products(b, panels, asked, words[np.uintp(row + 1), at])
+                c = v.add_products(c, panels, asked, words[np.uintp(row + 2), at])
+                d = v.add_products(d, panels, asked, words[np.uintp(row + 3), at])
             v.store(a, sums, (row, 0))
             v.store(b, sums, (row + 1, 0))
             v.store(c, sums, (row + 2, 0))
             v.store(d, sums, (row + 3, 0))
 
 
+@v.inner
+def _score(scores: Table, count: int, norms: Table, query_norms: Any) -> tuple[Any, Any]:
+    """Turn dot products into squared distances. Return each query's least, and its first row."""
+    least, places = v.fill(Sums, INT32_MAX), v.fill(Sums, 0)
+    for row in range(count):
+        score = query_norms + norms[row] - (v.load(Sums, scores, (row, 0)) << 1)
+        v.store(score, scores, (row, 0))
+        places, least = v.replace(places, score < least, row), v.minimum(least, score)
+    return least, places
+
+
 @v.loop
 def screen(
     rows: Table, queries: Table, grid: Any, scratch: Scratch, squares: Squares, indices: Indices
 ) -> float:
-    """Compare every pair as int16 codes, and measure those that the codes cannot rule out.
+    """Compare every pair by its codes, and measure those that the codes cannot rule out.
 
-    Without a grid the codes are the bytes themselves, and their distances are exact.
+    Without a grid the codes are the bytes themselves, and their distances are exact. Each query's
+    best row of a block goes first, since its bound spares most of the others.
     """
-    codes, pairs, norms, panels, panel_pairs, query_norms, bounds, sums = scratch
+    codes, words, norms, panels, panel_words, query_norms, bounds, scores, shift = scratch
     _clear(squares, indices)
     poison, slack = 0.0, math.sqrt(rows.shape[1])
+    length, block = panels.shape[1] * 4 // v.item_size(codes), len(codes)
+    # Bytes are multiplied as unsigned by signed. So queries gain 128, which rows' norms undo.
+    in_bytes = v.item_size(codes) == 1
     for group in range(len(panels)):
         count = min(LANES, len(queries) - group * LANES)
-        poison += _encode(queries, group * LANES, count, grid, codes, norms)
+        poison += _encode(queries, group * LANES, count, grid, codes, shift)
         for lane in range(count):
-            query_norms[group, lane], bounds[group, lane] = norms[lane], INT32_MAX
-            for pair in range(panels.shape[1]):
-                panel_pairs[group, pair, lane] = pairs[lane, pair]
+            query_norms[group, lane], bounds[group, lane] = _norm(codes, lane, length, 0), INT32_MAX
+            for word in range(panels.shape[1]):
+                panel_words[group, word, lane] = words[lane, word] ^ TOP_BITS * in_bytes
 
-    for start in range(0, len(rows), BLOCK_ROWS):
-        count = min(BLOCK_ROWS, len(rows) - start)
-        poison += _encode(rows, start, count, grid, codes, norms)
+    for start in range(0, len(rows), block):
+        count = min(block, len(rows) - start)
+        poison += _encode(rows, start, count, grid, codes, shift)
+        for row in range(count):
+            norms[row] = _norm(codes, row, length, 256 * in_bytes)
         for group in range(len(panels)):
-            _multiply(pairs, count, panels, group, sums)
-            for row in range(count):
-                scores = v.load(Sums, query_norms, (group, 0)) + norms[row]
-                scores = scores - (v.load(Sums, sums, (row, 0)) << 1)
-                hits = v.bits(scores < v.load(Sums, bounds, (group, 0)))
-                v.store(scores, sums, (row, 0))
-                while hits:
-                    lane = v.lowest(Sums, hits)
-                    hits &= hits - 1
-                    query = group * LANES + lane
-                    if grid is None:
-                        square = float(sums[row, lane])
-                    else:
-                        square = _square(rows, start + row, queries, query)
-                        poison += 0 * square
-                    if square < squares[query, 0]:
-                        _sift(squares, indices, query, squares.shape[1], square, start + row)
-                        bound = squares[query, 0]
-                        if grid is not None and bound > 0:
-                            bound = (math.sqrt(bound) * grid.scale + slack) ** 2 + 2
-                        bounds[group, lane] = min(INT32_MAX, bound)
+            _multiply(words, count, panels, group, scores)
+            least, places = _score(scores, count, norms, v.load(Sums, query_norms, (group, 0)))
+            v.store(places, scores, (block, 0))
+            turn, hits = -1, v.bits(least < v.load(Sums, bounds, (group, 0)))
+            while hits:
+                lane = v.lowest(Sums, hits)
+                query, row = group * LANES + lane, scores[block, lane] if turn < 0 else turn
+                square = float(scores[row, lane])
+                scores[row, lane] = INT32_MAX
+                if grid is not None:
+                    square = _square(rows, start + row, queries, query)
+                    poison += 0 * square
+                _offer(squares, indices, query, square, start + row)
+                bound = squares[query, 0]
+                if grid is not None and bound > 0:
+                    bound = (math.sqrt(bound) * grid.scale + slack) ** 2 + 2
+                bounds[group, lane] = min(INT32_MAX, bound)
+
+                hits &= hits - 1
+                limits = v.load(Sums, bounds, (group, 0))
+                while not hits and turn + 1 < count and v.bits(least < limits):
+                    turn += 1
+                    hits = v.bits(v.load(Sums, scores, (turn, 0)) < limits)
     _sort(squares, indices)
     return poison

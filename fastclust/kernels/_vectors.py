@@ -1,9 +1,9 @@
 """Explicit SIMD vectors for Numba loops.
 
-A vector is a fixed number of lanes of one type, kept in registers. Every operation is plain LLVM
-that names no processor's instruction, so one loop serves SSE2, AVX2, AVX-512 and NEON. Arithmetic
-keeps the type of the lanes and wraps around, and a scalar on the right fills every lane. Nothing
-checks bounds, and the operations can be called only from compiled code.
+A vector is a fixed number of lanes of one type, kept in registers. The operations are plain LLVM,
+so one loop serves SSE2, AVX2, AVX-512 and NEON; only the products of bytes, which are optional,
+name an instruction. Arithmetic keeps the type of the lanes and wraps around, and a scalar on the
+right fills every lane. Nothing checks bounds, and the operations exist only in compiled code.
 """
 
 import math
@@ -27,13 +27,14 @@ CACHE_LINE = 64
 X86 = platform.machine().lower() in ("x86_64", "amd64")
 
 
-def _register_bytes() -> int:
+def _target_features() -> list[str]:
     features = config.CPU_FEATURES  # type: ignore[attr-defined]
-    available = (codegen.get_host_cpu_features() if features is None else features).split(",")
-    return 64 if "+avx512bw" in available else 32 if "+avx2" in available else 16
+    return (codegen.get_host_cpu_features() if features is None else features).split(",")
 
 
-REGISTER_BYTES = _register_bytes()
+_FEATURES = _target_features()
+REGISTER_BYTES = 64 if "+avx512bw" in _FEATURES else 32 if "+avx2" in _FEATURES else 16
+MULTIPLIES_BYTES = {64: "+avx512vnni", 32: "+avxvnni"}.get(REGISTER_BYTES) in _FEATURES
 
 
 def loop(function: Loop) -> Loop:
@@ -318,14 +319,13 @@ def _products(vector: Vector) -> Vector:
 
 @_operation(_products)
 def dot(call: _Call, a: Any, b: Any) -> Any:
-    """Return lanes that add up to the dot product of floats or of int16.
-
-    The latter give ``a[2i] * b[2i] + a[2i + 1] * b[2i + 1]`` in int32, and a scalar `b` holds the
-    two int16 that every pair is multiplied by.
-    """
+    """Return lanes that add up to the dot product: of floats, or in int32 of int16."""
     if isinstance(call.result.dtype, types.Float):
         return call.builder.fmul(a, b)
-    b = call.builder.bitcast(call.spread(b, call.kinds[1], call.result), a.type)
+    return _pair_products(call, a, b)
+
+
+def _pair_products(call: _Call, a: Any, b: Any) -> Any:
     halves = [range(first, a.type.count, 2) for first in (0, 1)]
 
     def multiply(*factors: Any) -> Any:
@@ -336,6 +336,26 @@ def dot(call: _Call, a: Any, b: Any) -> Any:
         products = multiply(a, b)
         return call.builder.add(*(call.pick(products, half) for half in halves))
     return call.builder.add(*(multiply(call.pick(a, half), call.pick(b, half)) for half in halves))
+
+
+@_operation(_same)
+def add_products(call: _Call, sums: Any, panel: Any, index: Any, word: Any) -> Any:
+    """Add to each int32 lane the dot product of `word` and a word from ``panel[index]`` on.
+
+    A word is two int16 or, given `MULTIPLIES_BYTES`, four bytes: unsigned in `panel`, and signed
+    in `word`.
+    """
+    builder, count, dtype = call.builder, sums.type.count, call.kinds[1].dtype
+    items = builder.load(call.address(panel, index, count * 32 // dtype.bitwidth), align=1)
+    words = call.spread(word, call.kinds[3], call.result)
+    if dtype == types.int16:
+        return builder.add(sums, _pair_products(call, items, builder.bitcast(words, items.type)))
+    operands = sums, builder.bitcast(items, sums.type), words
+    name, halves = f"x86.avx512.vpdpbusd.{8 * REGISTER_BYTES}", []
+    for lanes in (range(count // 2), range(count // 2, count)):
+        parts = [call.pick(operand, lanes) for operand in operands]
+        halves.append(call.intrinsic(name, parts[0].type, *parts))
+    return builder.shuffle_vector(*halves, sums.type(list(range(count))))
 
 
 @_operation(lambda vector: types.none)

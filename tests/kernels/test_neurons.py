@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from fastclust.kernels import _euclidean, nearest_neurons
 from tests.twins import responses as twin
 
-# One query and three are measured directly, and seventy are screened first.
-each_path = pytest.mark.parametrize("queries", [1, 3, 70])
+# One query and three are measured directly, and many are screened first.
+each_path = pytest.mark.parametrize("queries", [1, 3, 130])
 
 
 def draw(rng, rows, columns, dtype):
@@ -23,8 +23,8 @@ def check(weights, x, n, n_jobs=1):
 
 
 @each_path
-@pytest.mark.parametrize("dtype", ["int8", "float32", "float64"])
-@pytest.mark.parametrize("columns", [1, 2, 31, 64, 321])
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "float32", "float64"])
+@pytest.mark.parametrize("columns", [1, 2, 31, 64, 601])
 def test_agrees_with_brute_force(rng, queries, dtype, columns):
     weights, x = draw(rng, 301, columns, dtype), draw(rng, queries, columns, dtype)
     for n in (1, 16, 301):
@@ -45,7 +45,7 @@ def test_ties_go_to_the_lower_index(rng, queries, dtype):
     ("dtype", "distort"),
     [
         pytest.param("float64", lambda X: X + 1e9, id="far from the origin"),
-        pytest.param("float32", lambda X: X * np.r_[1e5, np.ones(19)], id="one large column"),
+        pytest.param("float32", lambda X: X * np.r_[1e5, np.ones(39)], id="one large column"),
         pytest.param("float32", lambda X: X * np.exp(3 * X[:, :1]), id="outliers"),
         pytest.param("float32", lambda X: X * 1e-23, id="squares underflow float32"),
         pytest.param("float32", lambda X: X * 1e19, id="squares overflow float32"),
@@ -53,8 +53,9 @@ def test_ties_go_to_the_lower_index(rng, queries, dtype):
     ],
 )
 def test_odd_data_do_not_change_the_answer(rng, queries, dtype, distort):
-    X = distort(rng.normal(size=(400 + queries, 20))).astype(dtype)
-    check(X[:400], X[400:], 5)
+    X = distort(rng.normal(size=(400 + queries, 40))).astype(dtype)
+    for n in (1, 5):
+        check(X[:400], X[400:], n)
 
 
 @pytest.mark.parametrize("columns", [_euclidean.MAX_BYTE_COLUMNS, _euclidean.MAX_BYTE_COLUMNS + 1])
@@ -81,6 +82,13 @@ def test_pieces_give_the_same_answer(rng, monkeypatch, queries, n_jobs):
     for name, size in {"THREAD_WORK": 100, "PIECE_WORK": 10_000, "PIECE_QUERIES": 1}.items():
         monkeypatch.setattr(_euclidean, name, size)
     check(draw(rng, 301, 3, "int8") >> 6, draw(rng, queries, 3, "int8") >> 6, 90, n_jobs)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float32"])
+@pytest.mark.parametrize("n", [1, 2, 40])
+def test_ties_among_distinct_rows_of_several_blocks(rng, dtype, n):
+    X = rng.integers(2, size=(2500, 33)).astype(dtype)
+    check(X[:2460], X[2460:], n)
 
 
 def test_shapes_follow_the_queries():
