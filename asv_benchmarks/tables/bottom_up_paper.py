@@ -20,7 +20,7 @@ Truth = dict[Path, str]
 
 
 def vectors_of(truth: Truth, cluster: Any, descriptor: str) -> tuple[np.ndarray, list[str]]:
-    """Return the vectors that a job stores, which are in order of content hash, and their labels."""
+    """Return the vectors that a job stores, in order of content hash, and their labels."""
     with tempfile.TemporaryDirectory() as output:
         result = cluster(truth, 1, descriptor=descriptor, output=output)
         job = "images" if "textures" in next(iter(truth)).parts else "documents"

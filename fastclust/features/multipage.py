@@ -24,7 +24,8 @@ def across_pages(single: Descriptor[Any]) -> Descriptor[Any]:
 
 
 def _describe(single: Descriptor[Any], pages: Iterable[Any]) -> Arrays:
-    record, refusal = {}, FeaturelessError("no pages")
+    record: Arrays = {}
+    refusal = FeaturelessError("no pages")
     for number, page in enumerate(pages):
         try:
             record |= {f"{number}/{name}": array for name, array in single.describe(page).items()}

@@ -73,4 +73,5 @@ def _principal_axes(rows: NDArray[np.float32]) -> tuple[NDArray[np.float64], NDA
 def unit_rows(rows: NDArray[np.float32], power: float = 1) -> NDArray[np.float32]:
     """Divide each row by its length, or by a `power` of that; a row of zeros stays as it is."""
     lengths = np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., np.newaxis]
-    return rows / np.where(lengths > 0, lengths**power, 1)
+    divisors: NDArray[np.float32] = np.where(lengths > 0, lengths**power, 1)
+    return rows / divisors

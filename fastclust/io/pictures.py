@@ -200,5 +200,7 @@ def _eight_bits(samples: NDArray[Any]) -> Pixels:
     low, high = min(float(samples.min()), 0), float(samples.max())
     white = next((top for top in (1, 255, 4095, 65535) if high <= top and low == 0), high)
     scale = 255 / ((white - low) or 1)
-    native = samples.astype(np.uint16 if samples.dtype.str[1:] == "u2" else np.float32, copy=False)
-    return np.asarray(cv2.convertScaleAbs(native, alpha=scale, beta=-low * scale))
+    native: Any = samples.astype(
+        np.uint16 if samples.dtype.str[1:] == "u2" else np.float32, copy=False
+    )
+    return cv2.convertScaleAbs(native, alpha=scale, beta=-low * scale).view(np.uint8)

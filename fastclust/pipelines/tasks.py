@@ -89,7 +89,7 @@ def identify(files: Sequence[File]) -> list[File | Failure]:
 
 def describe(reader: Reader, parts: Sequence[tuple[File, Sequence[int]]]) -> list[Record | Failure]:
     """Describe the given pages of each file, opening it once."""
-    answers = []
+    answers: list[Record | Failure] = []
     for file, pages in parts:
         found = _attempt(_describe_pages, reader, file, pages)
         # Inodes and times of change may differ from one machine's view of a file to another's.

@@ -22,7 +22,7 @@ def letter_class(letter: str) -> int:
     >>> [letter_class(letter) for letter in "aTpçý"]
     [0, 1, 2, 2, 3]
     """
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     places = [unicodedata.combining(mark) for mark in marks]
     rises = base.isupper() or base in TALL or any(place in MARKS_ABOVE for place in places)
     falls = base in DEEP or any(place in MARKS_BELOW for place in places)
