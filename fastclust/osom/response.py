@@ -11,7 +11,7 @@ from fastclust.kernels.geometry import Floats, Indices, affine_errors, neighbor_
 from fastclust.kernels.neurons import nearest_neurons
 from fastclust.kernels.responses import ending_response
 from fastclust.kernels.screening import CODE_BYTES, screen
-from fastclust.osom.overlays import is_overlay
+from fastclust.osom.overlays import Agreement, find_overlay
 from fastclust.osom.settings import Settings
 from fastclust.osom.store import View
 
@@ -26,8 +26,12 @@ RARITY = (0.23, 0.59)
 
 NEIGHBORS = 3  # Must move with a match, for it to agree locally.
 ON_THE_MAP = 8.0  # Pixels from the affine map, for a match to agree with the whole.
-MAX_OVERLAYS = 4
-OVERLAY_MARGIN = 2 * ON_THE_MAP
+# Two pages of print have hundreds of close matches, and share a few words. So the matches on the
+# map must outnumber a share of the close ones that agree with nothing.
+CLOSE = 0.35
+OVER_STRAYS = 0.125
+MAX_OVERLAYS = 3
+AFTER_OVERLAY = 2  # Multiplies the threshold, for what is left may be more of the overlay.
 SHOWN_POINTS = 16
 
 SCREEN_ROWS = 2000  # The strongest keypoints of a photo.
@@ -74,19 +78,21 @@ def counted_response(endings: View, view: View, settings: Settings) -> Response:
 
 def geometric_response(endings: View, view: View, settings: Settings) -> Response | None:
     """Weigh the matches that agree in geometry, leaving out overlays. None is too little."""
-    pairs, weights = _matches(view, endings, settings.metric)
-    for _ in range(MAX_OVERLAYS + 1):
+    pairs, weights, close = _matches(view, endings, settings.metric)
+    for overlays in range(MAX_OVERLAYS + 1):
         motions, support = neighbor_support(view.keypoints, endings.keypoints, pairs)
         local, whole = support >= NEIGHBORS, affine_errors(motions, support, weights) < ON_THE_MAP
-        evidence = float(weights @ local + weights @ whole) / 2
-        if not evidence > settings.least_evidence:
+        evidence, agreeing = float(weights @ local + weights @ whole) / 2, local | whole
+        if not evidence > settings.least_evidence * AFTER_OVERLAY**overlays:
             break
-        if not whole.any() or not is_overlay(motions, whole, view, endings):
-            places = motions[:4, local | whole].T
+        strays = np.count_nonzero(close & ~agreeing)
+        if np.count_nonzero(whole) < max(NEIGHBORS, OVER_STRAYS * strays):
+            break
+        overlay = find_overlay(Agreement(motions, weights, local, whole), view, endings)
+        if overlay is None:
+            places = motions[:4, agreeing].T
             return Response(evidence, len(places), _shown(places, view, endings))
-        x, y = motions[:2]
-        clear = np.hypot(x - x[whole, None], y - y[whole, None]).min(axis=0) > OVERLAY_MARGIN
-        pairs, weights = pairs[clear], weights[clear]
+        pairs, weights, close = pairs[~overlay], weights[~overlay], close[~overlay]
     return None
 
 
@@ -118,12 +124,12 @@ def most_promising(sources: Sequence[View], view: View) -> NDArray[np.intp]:
     return np.argsort(-np.bincount(source, votes, len(sources)), kind="stable")
 
 
-def _matches(view: View, endings: View, metric: str) -> tuple[Indices, Floats]:
-    """Return the descriptors and endings that are each other's nearest, and a weight for each."""
+def _matches(view: View, endings: View, metric: str) -> tuple[Indices, Floats, NDArray[np.bool_]]:
+    """Return the pairs that are each other's nearest, their weights, and which are close."""
     own, other = view.descriptors, endings.descriptors
     unrelated = _unrelated_distance(view, metric)
     if not len(own) or len(other) < 2 or not unrelated:
-        return np.empty((0, 2), np.int32), np.empty(0, np.float32)
+        return np.empty((0, 2), np.int32), np.empty(0, np.float32), np.empty(0, np.bool_)
     if metric == "hamming":
         nearest, distance, rival, mutual = match_bits(own, other)
     else:
@@ -133,11 +139,9 @@ def _matches(view: View, endings: View, metric: str) -> tuple[Indices, Floats]:
     (rows,) = (mutual & (distance < MATCH_LIMIT * unrelated)).nonzero()
     pairs = np.empty((len(rows), 2), np.int32)
     pairs[:, 0], pairs[:, 1] = rows, nearest[rows]
-    close, next_closest = distance[rows] / unrelated, rival[rows] / unrelated
-    weights = np.interp(next_closest - close, LEAD, (0, 1)) * np.interp(
-        next_closest, RARITY, (0, 1)
-    )
-    return pairs, weights.astype(np.float32)
+    first, second = distance[rows] / unrelated, rival[rows] / unrelated
+    weights = np.interp(second - first, LEAD, (0, 1)) * np.interp(second, RARITY, (0, 1))
+    return pairs, weights.astype(np.float32), first < CLOSE
 
 
 def _unrelated_distance(view: View, metric: str) -> float:

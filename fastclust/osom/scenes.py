@@ -16,6 +16,7 @@ LARGE = 4
 WELL_KNIT = 1.25  # Links for each photo. A chain, such as a walk along a street, has fewer.
 ALONE = 0.5  # The share of that typical evidence that one link needs.
 TOGETHER = 0.2  # The share that several need between them.
+HIGHEST_STANDARD = 250.0  # A burst of like shots must not demand that the next view be as alike.
 
 
 class _Groups:
@@ -55,7 +56,7 @@ class _Groups:
         size, links = self._sizes[group], self._links[group]
         if size < LARGE or links < WELL_KNIT * size:
             return 0.0
-        return math.exp(self._logs[group] / links)
+        return min(math.exp(self._logs[group] / links), HIGHEST_STANDARD)
 
 
 def find_scenes(network: Network, photos: Sequence[int]) -> list[list[int]]:

@@ -11,7 +11,7 @@ from fastclust.osom.network import Network
 from fastclust.osom.response import identical_response
 from fastclust.osom.scenes import find_scenes, near_pairs
 
-NEAR_PAIRS = 20  # For each photo.
+NEAR_PAIRS = 10  # For each photo.
 
 
 def scenes_outcome(
