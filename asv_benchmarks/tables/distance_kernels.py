@@ -9,7 +9,6 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-import faiss
 import fastcluster
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +17,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist, squareform
 from sklearn.neighbors import NearestNeighbors
 
+from asv_benchmarks.faiss_peer import faiss
 from asv_benchmarks.processes import memory, run_python
 from asv_benchmarks.racing import Cells, best_time, duration, race
 from asv_benchmarks.suite.vectors import blobs, gaussian

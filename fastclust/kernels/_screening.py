@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,7 +78,8 @@ def search_mutually(codes: Codes, answer: Answer, threads: int) -> None:
     threads = min(threads, math.ceil(count * count * (width + 64) / WORK_PER_THREAD))
     if threads > 1:
         teams = 2 * threads * math.ceil(teams / (2 * threads))
-    blocks = spans(count, PANEL * math.ceil(count / teams / PANEL))
+    starts = PANEL * spread(math.ceil(count / PANEL), teams)
+    blocks = list(pairwise([*starts.tolist(), count]))
     lists = load("distances").Shortlists(codes, codes, answer)
     map_threads(partial(begin_block, lists), blocks, threads)
     for meetings in _rounds(len(blocks)):
