@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 from typing import NamedTuple
 
 # A process inherits the peak memory of the one that starts it, so a bare interpreter stands
@@ -41,6 +42,12 @@ def run_python(code: str, *arguments: object) -> Usage:
 def run_fastclust(*arguments: object) -> Usage:
     """Run the ``fastclust`` command."""
     return run_program(sys.executable, "-m", "fastclust", *arguments)
+
+
+def fresh_job(*arguments: object) -> Usage:
+    """Run a clustering command quietly, with nothing remembered from an earlier result."""
+    with tempfile.TemporaryDirectory() as output:
+        return run_fastclust(*arguments, "--quiet", "-o", output)
 
 
 def memory(size: float) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from asv_benchmarks.processes import run_fastclust, run_python
+from asv_benchmarks.processes import fresh_job, run_python
 from asv_benchmarks.racing import Cells, race
 from asv_benchmarks.suite import tasks
 
@@ -19,12 +19,6 @@ print(KMeans(int(sys.argv[2]), random_state=0).fit_predict(vectorizer.fit_transf
 """
 
 
-def ours(folder: Path, count: int) -> None:
-    """Run the command on one thread, with nothing remembered."""
-    with tempfile.TemporaryDirectory() as output:
-        run_fastclust("documents", folder, "-k", count, "-j", 1, "-q", "-o", output)
-
-
 def rows() -> Iterator[Cells]:
     """Yield a small collection and a large one."""
     for files, target in [(200, 1), (10_000, 3)]:
@@ -32,7 +26,7 @@ def rows() -> Iterator[Cells]:
             count = len(set(tasks.write_all_languages(Path(folder), files).values()))
             yield race(
                 f"`documents`, {files:,} text files",
-                partial(ours, Path(folder), count),
+                partial(fresh_job, "documents", folder, "-k", count, "-j", 1),
                 {"scikit-learn": partial(run_python, PEER, folder, count)},
                 target=target,
             )
