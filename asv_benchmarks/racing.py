@@ -1,7 +1,5 @@
 """Time fastclust and its peers side by side."""
 
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -51,9 +49,3 @@ def race(
         "Ratio": f"{their_time / our_time:,.1f}×",
         "Target": f"{target:g}×",
     }
-
-
-def run_command(*arguments: object) -> None:
-    """Run the ``fastclust`` command in a process of its own, start-up included."""
-    command = [sys.executable, "-m", "fastclust", *map(str, arguments)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
