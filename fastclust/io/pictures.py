@@ -1,6 +1,7 @@
 """Decode picture files to upright 8-bit arrays, no larger than the job needs."""
 
 import math
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -41,6 +42,7 @@ DECODERS = {
 
 ORIENTATION, SUBFILE_TYPE, PHOTOMETRIC, SUB_IFDS, DNG_VERSION = 274, 254, 262, 330, 50706
 SENSOR_PHOTOMETRICS = (32803, 34892)
+RAW_NAME = re.compile(r"(?i)\.(3fr|arw|cr2|dcr|dng|erf|fff|iiq|kdc|mef|mos|nef|nrw|pef|sr[2fw])$")
 # For each EXIF orientation: whether to transpose, then the steps along rows and columns.
 UPRIGHTING = {
     2: (False, 1, -1),
@@ -103,7 +105,7 @@ def open_picture(path: str) -> Iterator[Picture]:
         module, _, decoder = DECODERS[name].rpartition(".")
         with _decoding(name):
             image = getattr(import_module(module), decoder)(file)
-            if name == "TIFF" and _is_raw(image.tag_v2):
+            if name == "TIFF" and _is_raw(path, image.tag_v2):
                 raise UnreadableError(CAMERA_RAW)
         yield Picture(image)
 
@@ -156,10 +158,11 @@ def _decoding(name: str) -> Iterator[None]:
         raise UnreadableError(f"damaged or truncated {name}: {str(error).strip()}") from error
 
 
-def _is_raw(tags: Any) -> bool:
+def _is_raw(path: str, tags: Any) -> bool:
     """Many RAW formats are TIFFs whose first picture is only a preview of the sensor data."""
     is_preview = tags.get(SUBFILE_TYPE, 0) & 1 and SUB_IFDS in tags
-    return bool(is_preview or DNG_VERSION in tags or tags.get(PHOTOMETRIC) in SENSOR_PHOTOMETRICS)
+    is_sensor = DNG_VERSION in tags or tags.get(PHOTOMETRIC) in SENSOR_PHOTOMETRICS
+    return bool(is_preview or is_sensor or RAW_NAME.search(path))
 
 
 def _load(image: Any) -> None:

@@ -7,6 +7,7 @@ the file to itself, and a run that is killed loses only its open transaction.
 import json
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -94,6 +95,7 @@ class State:
             self._database = sqlite3.connect(
                 address, timeout=0.2, isolation_level=None, check_same_thread=False, uri=True
             )
+        weakref.finalize(self, self._database.close)
         try:
             if not frozen:
                 self._claim(job)

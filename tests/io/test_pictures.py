@@ -127,10 +127,13 @@ def test_a_truncated_picture_is_named_as_such(photo, tmp_path, format):
         read(path)
 
 
-def test_the_preview_of_a_raw_file_is_not_taken_for_the_photo(photo, tmp_path):
-    photo.save(tmp_path / "shot.dng", "TIFF", tiffinfo={pictures.DNG_VERSION: b"\1\4\0\0"})
+@pytest.mark.parametrize(
+    ("name", "tags"), [("shot", {pictures.DNG_VERSION: b"\1\4\0\0"}), ("shot.NEF", {})]
+)
+def test_the_preview_of_a_raw_file_is_not_taken_for_the_photo(photo, tmp_path, name, tags):
+    photo.save(tmp_path / name, "TIFF", tiffinfo=tags)
     with pytest.raises(UnreadableError, match="camera RAW"):
-        read(tmp_path / "shot.dng")
+        read(tmp_path / name)
 
 
 def test_pages_of_a_tiff_may_differ(photo, tmp_path):
