@@ -133,6 +133,11 @@ def rescanned(page: Page, rng: np.random.Generator) -> Page:
     return cv2.resize(page, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
 
 
+def coarsened(page: Page, rng: np.random.Generator) -> Page:
+    """Lower the resolution to two thirds."""
+    return cv2.resize(page, None, fx=2 / 3, fy=2 / 3, interpolation=cv2.INTER_AREA)
+
+
 def negative(page: Page, rng: np.random.Generator) -> Page:
     """Make the page white on black."""
     return ~page

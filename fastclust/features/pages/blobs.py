@@ -13,12 +13,12 @@ LEFT, TOP, RIGHT, BOTTOM, AREA, X, Y, X_SPREAD, Y_SPREAD = range(9)
 SPECK = 4  # Pixels. Nothing smaller is a letter.
 SIZE_RANGE = 1.6  # Tall letters are up to this many times the height of short ones.
 SMALLEST, LARGEST = 0.55, 2.8  # Of a glyph, in common sizes.
-MIN_GLYPHS = 16
-SIZE_POWER = 1.5
+MIN_GLYPHS = 16  # About three words.
+SIZE_POWER = 1.5  # A blob weighs its length to this power.
 DOT_FILL, DOT_ASPECT = 0.85, 2  # A dot is solid and about as wide as it is tall.
 
 
-def require_text(glyphs: float) -> None:
+def require_text(glyphs: int) -> None:
     """Raise `FeaturelessError` if a page has too few `glyphs` to describe."""
     if glyphs < MIN_GLYPHS:
         raise FeaturelessError("blank, a picture, or too little text")
@@ -32,8 +32,8 @@ def sides(blobs: Measures) -> Measures:
 def common_size(blobs: Measures, lengths: Measures) -> tuple[float, NDArray[np.bool_]]:
     """Return the length of a common letter, and which `blobs` are near enough to be letters.
 
-    The letters are in the range of lengths with the greatest sum of powers: specks are many but short, and
-    pictures and frames are long but few. Dots, of which a halftone has thousands, do not count.
+    The letters are in the range of lengths with the greatest weight: specks are many but short,
+    and pictures and frames are long but few. Dots, of which a halftone has thousands, do not count.
     """
     spreads = blobs[:, X_SPREAD], blobs[:, Y_SPREAD]
     solid = blobs[:, AREA] > DOT_FILL * 4 * np.pi * spreads[0] * spreads[1]  # A disc fills 1.

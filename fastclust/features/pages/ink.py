@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 CELL = 16  # Pixels a side of the squares in which paper and ink are measured.
 AROUND = np.ones((3, 3), np.uint8)
 BARE = 0.1  # The share of cells that are taken to hold nothing but the grain of the paper.
-MIN_CONTRAST = 12  # Grey levels between paper and the faintest ink.
+MIN_CONTRAST = 24  # Grey levels between paper and the darkest part of the faintest stroke.
 GLARE = 64  # Contrast is judged against the paper's grey plus this, which mutes grain in the dark.
 SHOW_THROUGH = 0.33  # Marks under this share of the page's contrast are stains or the other side.
 
@@ -18,7 +18,8 @@ def find_ink(page: NDArray[np.uint8], depth: float) -> NDArray[np.uint8]:
     Ink begins at the share `depth` of the way from the paper's grey to the darkest grey nearby.
     """
     height, width = page.shape
-    page = cv2.copyMakeBorder(page, 0, -height % CELL, 0, -width % CELL, cv2.BORDER_REPLICATE)
+    padded = cv2.copyMakeBorder(page, 0, -height % CELL, 0, -width % CELL, cv2.BORDER_REPLICATE)
+    page = np.asarray(padded, np.uint8)
     lightest, darkest = _per_cell(np.maximum, page), _per_cell(np.minimum, page)
     if _is_negative(page, lightest, darkest):
         page, lightest, darkest = ~page, ~darkest, ~lightest
@@ -26,9 +27,10 @@ def find_ink(page: NDArray[np.uint8], depth: float) -> NDArray[np.uint8]:
     paper = cv2.morphologyEx(lightest, cv2.MORPH_CLOSE, AROUND).astype(np.float32)
     contrasts = paper - darkest
     light = paper + GLARE
-    floor = np.maximum(SHOW_THROUGH * _typical(contrasts / light) * light, MIN_CONTRAST)
+    floor = np.maximum(SHOW_THROUGH * _typical(contrasts / light) * light, MIN_CONTRAST / 2)
     nearby = cv2.blur(cv2.dilate(contrasts, AROUND), AROUND.shape)
     limits = (paper - np.maximum(depth * nearby, floor)).clip(0).astype(np.uint8)
+    limits[nearby < MIN_CONTRAST] = 0
     return (page < cv2.resize(limits, page.shape[::-1])).view(np.uint8)[:height, :width].copy()
 
 

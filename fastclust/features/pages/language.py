@@ -14,7 +14,7 @@ from fastclust.features.projection import unit_rows
 CODEBOOK = Codebook(size=24, axes=24, damping=0.1, softness=0.15)
 LENGTHS, PLACES = 5, 3  # Longer words, and later places in a word, are pooled with the last.
 RARE = 0.02  # Added to a code's frequency, so that the chance of a rare one is not magnified.
-PAIR_WEIGHT = 1.5
+PAIR_WEIGHT = 1.5  # Of the pairs that open words, against single letters.
 MIN_LETTERS = 80
 
 
@@ -34,14 +34,12 @@ def spelling_profiles(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.fl
 def _profile(model: Arrays, record: Arrays) -> NDArray[np.float32]:
     # A typeface biases how often each code is seen, but not where in a word. So each letter counts
     # by how far it departs from its page's mean.
-    shares = CODEBOOK.shares(model, record)
-    counts = (np.bincount(record["text"], minlength=shares.shape[1]) / len(record["text"])).astype(
-        np.float32
-    )
-    usual = (counts @ shares)[:, np.newaxis]
-    surprises = (shares - usual) / np.sqrt(usual + RARE)
-    surprises /= max(np.sqrt(np.mean(counts @ surprises**2) * CODEBOOK.size), 1e-6)
     text, spaces = record["text"], record["spaces"][:-1]
+    shares = CODEBOOK.shares(model, record)
+    frequencies = np.bincount(text).astype(np.float32) / len(text)
+    usual = (frequencies @ shares)[:, np.newaxis]
+    surprises = (shares - usual) / np.sqrt(usual + RARE)
+    surprises /= max(np.sqrt((frequencies @ surprises**2).sum(axis=1).mean()), 1e-6)
     habits = _habits(surprises[0, text], spaces) + _habits(surprises[1, text[::-1]], spaces[::-1])
     return np.r_[unit_rows(habits), np.sqrt(usual.mean(axis=0)).ravel()]
 
@@ -58,6 +56,4 @@ def _habits(letters: NDArray[np.float32], spaces: NDArray[np.bool_]) -> NDArray[
     return np.r_[singles.ravel(), PAIR_WEIGHT * pairs.ravel()]
 
 
-LANGUAGE = Descriptor(
-    f"prose-{RECORD}", describe_prose, CODEBOOK.fit, spelling_profiles, dimensions=16
-)
+LANGUAGE = Descriptor(f"prose-{RECORD}", describe_prose, CODEBOOK.fit, spelling_profiles)

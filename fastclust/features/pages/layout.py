@@ -136,7 +136,7 @@ def _analyze(page: NDArray[np.uint8], depth: float) -> Layout:
     text = long & _are_steady(blobs[glyphs] / size, lines)[lines]
     if text.mean() < STEADY_SHARE:
         text = long & (piling > RULED)
-    require_text(text.sum())
+    require_text(int(text.sum()))
     return Layout(runs, slope, blobs, size, glyphs[text], lines[text], sideways)
 
 

@@ -18,4 +18,4 @@ def shape_profiles(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.float
     return np.sqrt(np.mean(counts, axis=1))
 
 
-SCRIPT = Descriptor(RECORD, describe_page, CODEBOOK.fit, shape_profiles, dimensions=16)
+SCRIPT = Descriptor(RECORD, describe_page, CODEBOOK.fit, shape_profiles)

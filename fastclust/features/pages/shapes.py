@@ -10,7 +10,7 @@ from fastclust.features.pages.layout import Layout, find_layouts
 from fastclust.features.pages.letters import Letters, find_letters
 from fastclust.features.projection import unit_rows
 
-RECORD = "page-alphabet-4"
+RECORD = "page-alphabet-5"
 
 SIDE, DIRECTIONS = 16, 8  # As in _ext/glyphs.pyx.
 ZONES = 4  # Along each side of a letter.
@@ -30,7 +30,7 @@ HALF_TURN = np.r_[_TURNED_EDGES.ravel(), EDGES + 1, EDGES]
 
 
 def describe_page(page: NDArray[np.uint8]) -> Arrays:
-    """Return a page's record, of about 17 kB.
+    """Return a page's record, of about 15 kB.
 
     ``alphabet`` holds the page's typical shapes as bytes, and ``weights`` the share of the text
     that each has. Narrow letters weigh less, as they are often fragments. ``text`` is the shape of
