@@ -23,7 +23,7 @@ BLANK: Arrays = {
 
 def describe_images(
     images: Sequence[NDArray[Any]], vocabulary: Arrays | None, n_jobs: int | None
-) -> tuple[list[tuple[NDArray[Any], ...]], Arrays]:
+) -> tuple[list[Any], Arrays]:
     """Return the photos as `OSOM` takes them, and `vocabulary` or else one fitted on them."""
     for index, image in enumerate(images):
         layout = image.ndim == 2 or image.shape[2:] == (3,)

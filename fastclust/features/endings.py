@@ -17,10 +17,10 @@ from fastclust.features.descriptor import Arrays
 from fastclust.kernels.geometry import to_full_side
 from fastclust.kernels.keypoint import keypoints
 
-NAME = f"endings-{photo.VERSION}.1"
+NAME = f"endings-{photo.VERSION}.2"
 BITS = 256
 AXES = 64
-WHITENING = 0.3  # The power of its variance that each axis is divided by.
+WHITENING = 0.35  # The power of its variance that each axis is divided by.
 
 DRAWINGS = 4
 DRAWING_SIDE = 384
@@ -47,10 +47,10 @@ def _projection() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     sample = np.concatenate([keypoints(_drawing(rng)).descriptors for _ in range(DRAWINGS)])
     variances, axes = np.linalg.eigh(np.cov(sample.T))
     variances, axes = variances[-AXES:], axes[:, -AXES:]
-    # Going back from the axes makes their signs and order irrelevant, so that machines which
-    # round differently still agree on nearly every bit.
-    whitening = (axes / variances**WHITENING) @ axes.T
-    directions = whitening @ np.linalg.qr(rng.standard_normal((BITS, len(axes))))[0].T
+    # Each rotation is the one nearest to random directions in the descriptors' own space. The
+    # signs and order of the axes then do not matter, and machines that round differently agree.
+    left, _, right = np.linalg.svd(axes.T @ rng.standard_normal((-(-BITS // AXES), *axes.shape)))
+    directions = (axes / variances**WHITENING) @ np.hstack(list(left @ right))[:, :BITS]
     return directions.astype(np.float32), (sample.mean(axis=0) @ directions).astype(np.float32)
 
 

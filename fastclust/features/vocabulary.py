@@ -60,7 +60,7 @@ def fit_vocabulary(records: Sequence[Arrays], seed: int = 0) -> Vocabulary:
         counts, sums = _gather(sample, words)
         words = np.packbits(2 * sums > counts, axis=1)
     counts, sums = _gather(sample, words)
-    means = sums / np.maximum(counts, 1)
+    means = (sums / np.maximum(counts, 1)).astype(np.float32)
 
     some = sample[:: 1 + len(sample) // (SAMPLE_CODES // 8)]
     residuals = np.unpackbits(some, axis=1) - means[match_bits(some, words).nearest]
@@ -68,7 +68,7 @@ def fit_vocabulary(records: Sequence[Arrays], seed: int = 0) -> Vocabulary:
     axes = axes[:, -AXES:] / np.maximum(variances[-AXES:], 1) ** WHITENING
     uncentered = Vocabulary(words, means, axes, np.zeros(1, np.float32))
     center = sum(map(uncentered._aggregate, photos), uncentered.center) / len(photos)
-    return uncentered._replace(center=center)
+    return uncentered._replace(center=center.astype(np.float32))
 
 
 def to_bytes(vector: NDArray[Any]) -> NDArray[np.int8]:

@@ -10,6 +10,7 @@ import numpy as np
 from fastclust.errors import FastclustError
 from fastclust.features.descriptor import Arrays
 from fastclust.io.state import STATE_NAME, Record, State, pack, unpack
+from fastclust.kernels.geometry import FULL_SIDE
 from fastclust.osom.learning import Neuron
 from fastclust.osom.network import Network
 from fastclust.osom.response import Response
@@ -17,7 +18,7 @@ from fastclust.osom.scenes import SceneNumbers
 from fastclust.osom.settings import Settings
 from fastclust.osom.store import Store, View
 
-CACHED_VIEWS = 3000  # About 150 MB at the default size.
+CACHED_VIEWS = 3000  # About 150 MB, of photos at FULL_SIDE. Larger ones have more keypoints.
 NEURONS_PER_READ = 2048
 GIVEN = "given"  # The recipe of records that came as arrays, not from files.
 
@@ -35,10 +36,11 @@ TABLES = {
 class SavedNetwork(Store):
     """The store of the network in `state`, which also saves and loads the rest of it."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, side: int = FULL_SIDE) -> None:
         super().__init__()
         self._state = state
-        self._read = lru_cache(CACHED_VIEWS)(partial(_read_view, state))
+        cached = CACHED_VIEWS * FULL_SIDE // max(side, FULL_SIDE)
+        self._read = lru_cache(cached)(partial(_read_view, state))
         with state.transaction():
             for table, columns in TABLES.items():
                 state.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")

@@ -33,11 +33,12 @@ def screen(
     keypoints: Floats,
     other_codes: Sequence[Bits],
     other_keypoints: Sequence[Floats],
+    n_keys: int = KEYS,
 ) -> Bits:
     """Return the support of each code's match in each other photo, shape (others, codes).
 
-    Only the first `MAX_MATCHES` matches count. All arrays are C-contiguous, with at most 65,536
-    rows, and nothing is checked.
+    Fewer keys take less time and find fewer matches, of which the first `MAX_MATCHES` count. All
+    arrays are C-contiguous, with at most 65,536 rows, and nothing is checked.
     """
     # Unlike numpy.concatenate, joining does not hand the GIL back and forth for each array.
     joined: Any = b"".join(other_codes)  # type: ignore[arg-type]
@@ -51,7 +52,7 @@ def screen(
             *_keys_and_words(joined),
             points.reshape(-1, 4),
             np.array([len(other) for other in other_codes], np.intp),
-            np.zeros((KEYS, KEY_MASK + 1), np.uint16),
+            np.zeros((min(n_keys, KEYS), KEY_MASK + 1), np.uint16),
             np.empty(len(codes), np.int32),
             np.empty((MAX_MATCHES, 2), np.int32),
             np.empty((MOTION_ROWS, MAX_MATCHES), np.float32),
@@ -84,7 +85,7 @@ def _screen(
 ) -> None:
     """Fill `found`. A slot of `table` holds one row, and row 0 if empty: a lookup needs no test."""
     for row in range(len(keys) - 1, -1, -1):
-        for key in range(KEYS):
+        for key in range(len(table)):
             table[key, keys[row, key] & KEY_MASK] = row
     start = 0
     for other in range(len(lengths)):
@@ -93,7 +94,7 @@ def _screen(
         for place in range(lengths[other]):
             at = np.uintp(start + place)
             code = v.load(Words, other_words, (at, 0))
-            for key in range(KEYS):
+            for key in range(len(table)):
                 row = table[key, other_keys[at, key] & KEY_MASK]
                 distance = v.total(v.count_ones(code ^ v.load(Words, words, (row, 0))))
                 if distance < LIMIT and distance << PLACE_BITS | place < closest[row]:

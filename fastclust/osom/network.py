@@ -1,7 +1,7 @@
 """The network: photos enter, neurons respond, and one of them learns or is born."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,9 +24,19 @@ Responders: TypeAlias = dict[int, Response]
 """Responses by their source photo."""
 
 STRONG = 0.5  # The share of a photo's descriptors that a neuron must match in order to learn it.
-# Screened candidates are matched in full until so many have failed, or have responded.
-MAX_MISSES = 4
 MAX_RESPONDERS = 12
+
+
+class Look(NamedTuple):
+    """How many keys candidates are screened by, and how many may then fail their full check."""
+
+    keys: int
+    misses: int
+
+
+NEAREST = 48
+FIRST_LOOK, SECOND_LOOK = Look(16, 4), Look(6, 1)
+SETTLED = 2  # Times the threshold: a response that spares the second look.
 
 
 class Network:
@@ -151,10 +161,19 @@ class Network:
         return responders
 
     def _agreeing(self, view: View, sources: list[int]) -> Responders:
-        endings = [self.store.endings(source) for source in sources]
-        order, misses = list(range(len(sources))), len(sources)
-        if len(sources) > MAX_MISSES and can_screen(view, self.settings):
-            order, misses = most_promising(endings, view).tolist(), MAX_MISSES
+        if not can_screen(view, self.settings):
+            return self._look(view, sources, Look(0, len(sources)))
+        # Most photos that have a scene find it among the nearest. The rest look further.
+        near = self._look(view, sources[:NEAREST], FIRST_LOOK)
+        if any(r.evidence > SETTLED * self.settings.least_evidence for r in near.values()):
+            return near
+        return near | self._look(view, sources[NEAREST:], SECOND_LOOK)
+
+    def _look(self, view: View, sources: list[int], look: Look) -> Responders:
+        endings, misses = [self.store.endings(source) for source in sources], look.misses
+        order = list(range(len(sources)))
+        if len(sources) > misses:
+            order = most_promising(endings, view, look.keys).tolist()
         responders: Responders = {}
         for index in order:
             if response := geometric_response(endings[index], view, self.settings):

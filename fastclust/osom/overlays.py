@@ -29,7 +29,8 @@ CELL_SHARE = 0.25  # Of a square's keypoints must be explained.
 COVERAGE = 0.22  # Of the squares with keypoints must be explained.
 WIDE_OVERLAP = 30  # Squares.
 ELSEWHERE = 50.0  # Pixels from the map.
-TILED = 0.5
+TILED = 0.25  # Matches elsewhere for each on the map.
+EDGE = 0.15  # Of a side.
 
 
 class Agreement(NamedTuple):
@@ -68,10 +69,17 @@ def find_overlay(found: Agreement, first: View, second: View) -> NDArray[np.bool
     elsewhere = np.count_nonzero(found.local & (errors > ELSEWHERE))
     tiled = elsewhere > TILED * np.count_nonzero(explained)
     # A drone, too, moves without turning, and depth may spoil most of a slim overlap.
-    if agreeing > COVERAGE * textured or not (anchored or tiled or textured > WIDE_OVERLAP):
+    suspect = anchored or tiled or textured > WIDE_OVERLAP or _at_one_edge(voters, first, second)
+    if agreeing > COVERAGE * max(textured, tiled * WIDE_OVERLAP) or not suspect:
         return None
     x, y = motions[:2, np.newaxis] - motions[:2, explained, np.newaxis]
     return (x * x + y * y).min(axis=0, initial=np.inf) < HALO**2
+
+
+def _at_one_edge(voters: Floats, first: View, second: View) -> bool:
+    """Say whether matches lie along the same edge of both photos, as a signature does."""
+    middle = np.median(voters, axis=1).reshape(2, 2) / np.array([first.size, second.size])
+    return bool((middle < EDGE).all(axis=0).any() or (middle > 1 - EDGE).all(axis=0).any())
 
 
 def _anchored_maps(first: Floats, second: Floats) -> tuple[Floats, Floats]:
@@ -79,7 +87,8 @@ def _anchored_maps(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     stretch = second / first
     zooms = [(zoom, zoom) for zoom in (1, *stretch, second.min() / first.min())]
     zoom = np.repeat(np.array([*zooms, stretch], np.float32).T, ANCHORS.shape[1], axis=1)
-    return zoom, np.tile(ANCHORS, len(zooms) + 1) * (second[:, None] - zoom * first[:, None])
+    slack = second[:, np.newaxis] - zoom * first[:, np.newaxis]
+    return zoom, (np.tile(ANCHORS, len(zooms) + 1) * slack).astype(np.float32)
 
 
 def _proposed_maps(voters: Floats) -> tuple[Floats, Floats]:

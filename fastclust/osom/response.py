@@ -26,6 +26,10 @@ RARITY = (0.23, 0.59)
 
 NEIGHBORS = 3  # Must move with a match, for it to agree locally.
 ON_THE_MAP = 8.0  # Pixels from the affine map, for a match to agree with the whole.
+# A match earns most by lying near the map: these distances give these shares. Depth and
+# perspective put true matches well off it, where chance still puts few.
+MAP_CREDIT = (2.0, 10.0, 35.0), (0.75, 0.35, 0.0)
+LOCAL_CREDIT = 0.25
 # Two pages of print have hundreds of close matches, and share a few words. So the matches on the
 # map must outnumber a share of the close ones that agree with nothing.
 CLOSE = 0.35
@@ -81,10 +85,12 @@ def geometric_response(endings: View, view: View, settings: Settings) -> Respons
     pairs, weights, close = _matches(view, endings, settings.metric)
     for overlays in range(MAX_OVERLAYS + 1):
         motions, support = neighbor_support(view.keypoints, endings.keypoints, pairs)
-        local, whole = support >= NEIGHBORS, affine_errors(motions, support, weights) < ON_THE_MAP
-        evidence, agreeing = float(weights @ local + weights @ whole) / 2, local | whole
+        errors, local = affine_errors(motions, support, weights), support >= NEIGHBORS
+        evidence = float(weights @ (np.interp(errors, *MAP_CREDIT) + LOCAL_CREDIT * local))
         if not evidence > settings.least_evidence * AFTER_OVERLAY**overlays:
             break
+        whole = errors < ON_THE_MAP
+        agreeing = local | whole
         strays = np.count_nonzero(close & ~agreeing)
         if np.count_nonzero(whole) < max(NEIGHBORS, OVER_STRAYS * strays):
             break
@@ -107,7 +113,7 @@ def can_screen(view: View, settings: Settings) -> bool:
     return settings.metric == "hamming" and view.descriptors.shape[1] == CODE_BYTES
 
 
-def most_promising(sources: Sequence[View], view: View) -> NDArray[np.intp]:
+def most_promising(sources: Sequence[View], view: View, keys: int) -> NDArray[np.intp]:
     """Order `sources` by a quick estimate of their response, the best first.
 
     A descriptor that finds support in many of them, such as one on a watermark, counts little in
@@ -118,6 +124,7 @@ def most_promising(sources: Sequence[View], view: View) -> NDArray[np.intp]:
         view.keypoints,
         [source.descriptors[:SCREEN_ROWS] for source in sources],
         [source.keypoints[:SCREEN_ROWS] for source in sources],
+        keys,
     )
     source, row = np.divmod(np.flatnonzero(support > 1), support.shape[1])
     votes = np.minimum(support[source, row] - 1, NEIGHBORS) / np.sqrt(np.bincount(row)[row])

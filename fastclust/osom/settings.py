@@ -7,14 +7,14 @@ from numbers import Real
 from fastclust.kernels._checks import choice, integer
 
 PUBLISHED_THRESHOLD = 25.0
-GEOMETRIC_THRESHOLD = 4.5
+GEOMETRIC_THRESHOLD = 4.75
 
 
 @dataclass(frozen=True)
 class Settings:
     """The parameters of `fastclust.OSOM`, which describes each."""
 
-    n_candidates: int = 64
+    n_candidates: int = 160
     metric: str = "hamming"
     alpha: float | None = None
     threshold: float | None = None
@@ -37,7 +37,7 @@ class Settings:
         for name, most in {"alpha": inf, "threshold": inf, **rates}.items():
             if (value := getattr(self, name)) is None and name not in rates:
                 continue
-            if not isinstance(value, float | int | Real) or not 0 <= value <= most:
+            if not isinstance(value, float | int | Real) or not 0 <= float(value) <= most:
                 raise ValueError(f"{name} must be a number from 0 to {most}; got {value!r}")
             object.__setattr__(self, name, float(value))
         for name in ("geometry", "link"):

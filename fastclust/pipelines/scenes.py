@@ -71,7 +71,7 @@ def cluster_scenes(
 
     with Run("scenes", paths, options) as run:
         rows = run.stage.describe(run.files(), reader)
-        photos, store = run.stage.usable(rows), SavedNetwork(run.state)
+        photos, store = run.stage.usable(rows), SavedNetwork(run.state, size)
         with run.state.transaction():
             network = _resume(run, store, settings, photos, given)
             changed = given.attach(run.state, rows) if given else set()

@@ -7,7 +7,11 @@ import numpy as np
 
 from fastclust.demo.scenery import draw_scene, photograph
 
-WORDS = ["the", "of", "and", "to", "in", "that", "was", "with", "for", "his", "had", "not", "but", "from", "they", "this", "which", "were", "all", "their", "been", "would", "there", "when", "more", "into", "time", "other", "about", "after", "before", "people", "through", "between", "government", "morning", "country", "nothing", "together", "something", "important", "question", "understand", "different", "history"]
+PROSE = """
+the of and to in that was with for his had not but from they this which were all their been would
+there when more into time other about after before people through between government morning
+country nothing together something important question understand different history
+"""
 
 
 def gray(pixels):
@@ -40,6 +44,12 @@ def watermark(photo, rng):
     return _write(photo, "(c) Studio Marek", (width // 2 - 140, height // 2), 1.1, 3, 0.7)
 
 
+def signature(photo, rng):
+    height, width = photo.shape
+    corner = int(rng.uniform(-0.1, 0.5) * width), height - 12
+    return _write(photo, "www.MarekStudio.com", corner, rng.uniform(0.7, 0.8), 2)
+
+
 def tiled_watermark(photo, rng):
     for y in range(35, photo.shape[0], 90):
         for x in range(5 + y % 60, photo.shape[1], 190):
@@ -65,7 +75,7 @@ def frame(photo, rng):
     return framed
 
 
-OVERLAYS = [date_stamp, watermark, tiled_watermark, logo, logo_and_date, frame]
+OVERLAYS = [date_stamp, watermark, signature, tiled_watermark, logo, logo_and_date, frame]
 
 
 def _laid(rng, width, height, offset):
@@ -89,7 +99,7 @@ def tiles(rng):
 def text(rng):
     page = np.zeros((540, 720), np.uint8)
     for y in range(20, 540, 26):
-        line = " ".join(rng.choice(WORDS, 16))
+        line = " ".join(rng.choice(PROSE.split(), 16))
         cv2.putText(page, line, (4, y), cv2.FONT_HERSHEY_SIMPLEX, 0.7, 220, 1, cv2.LINE_AA)
     return 240 - page
 

@@ -1,0 +1,102 @@
+"""Sorting photos by scene: the geometric check, the network, and accuracy on real photos."""
+
+import tempfile
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import fastclust
+from fastclust.demo.scenery import draw_scene, photograph
+from fastclust.estimators.images import describe_images
+from fastclust.features.endings import describe_endings
+from fastclust.kernels.screening import KEYS
+from fastclust.osom.response import geometric_response, most_promising
+from fastclust.osom.settings import Settings
+from fastclust.osom.store import View
+from fastclust.scoring import Scores
+
+from . import real_data
+from .collection import collection
+
+PARTS = ["all", "scenes", "landmarks", "objects", "holidays"]
+
+
+def real_scores(**options: object) -> dict[str, Scores]:
+    """Cluster the real photos under shuffled names, and score all of them and each subfolder."""
+    with tempfile.TemporaryDirectory() as scratch:
+        truth = real_data.shuffled_copy(real_data.labelled("photos"), Path(scratch).resolve())
+        result = fastclust.cluster_scenes(list(truth), **options)
+    labels = [truth[Path(path)] for path in result.paths]
+    parts = np.array([label.partition("/")[0] for label in labels])
+    return {
+        part: fastclust.score(labels, result.labels, over=None if part == "all" else parts == part)
+        for part in PARTS
+    }
+
+
+class Responses:
+    params = [["one scene", "two scenes"]]
+    param_names = ["photos"]
+
+    def setup(self, photos: str) -> None:
+        rng = np.random.default_rng(0)
+        scene = draw_scene(rng)
+        canvases = scene, scene if photos == "one scene" else draw_scene(rng)
+        grays = [cv2.cvtColor(photograph(canvas, rng), cv2.COLOR_RGB2GRAY) for canvas in canvases]
+        self.view, self.endings = (View(**describe_endings(gray)) for gray in grays)
+        self.settings = Settings()
+        self.time_full_check(photos)
+        self.time_screen_of_64(photos)
+
+    def time_full_check(self, photos: str) -> None:
+        geometric_response(self.endings, self.view, self.settings)
+
+    def time_screen_of_64(self, photos: str) -> None:
+        most_promising([self.endings] * 64, self.view, KEYS)
+
+
+class Fit:
+    params = [[100, 1_000]]
+    param_names = ["photos"]
+    timeout = 300
+
+    def setup(self, photos: int) -> None:
+        paths = sorted(collection(photos, real=False), key=lambda path: path.name)
+        images = [cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in paths]
+        self.photos = describe_images(images, None, -1)[0]
+        fastclust.OSOM().fit(self.photos[:20])
+
+    def time_fit(self, photos: int) -> None:
+        fastclust.OSOM(n_jobs=1).fit(self.photos)
+
+
+class ClusterScenes:
+    params = [[10, 100, 1_000]]
+    param_names = ["photos"]
+    timeout = 300
+
+    def setup(self, photos: int) -> None:
+        self.paths = list(collection(photos, real=False))
+        fastclust.cluster_scenes(self.paths[:10])
+
+    def time_cluster_scenes(self, photos: int) -> None:
+        fastclust.cluster_scenes(self.paths, n_jobs=1)
+
+    def peakmem_cluster_scenes(self, photos: int) -> None:
+        self.time_cluster_scenes(photos)
+
+
+class RealPhotos:
+    params = [PARTS]
+    param_names = ["part"]
+    timeout = 300
+
+    def setup_cache(self) -> dict[str, Scores]:
+        return real_scores()
+
+    def track_f(self, scores: dict[str, Scores], part: str) -> float:
+        return scores[part].f
+
+    def track_precision(self, scores: dict[str, Scores], part: str) -> float:
+        return scores[part].precision
