@@ -3,8 +3,8 @@
 Every answer rests on float64 distances (rows.pxi). Speed comes from computing few of them: a
 search first screens all pairs on 16-bit codes (codes.pxi, sweeps.pxi, shortlists.pxi) or prunes
 them with a tree (tree.pxi) or with cells (cells.pxi), and a merge prunes them with bounds
-(merging.pxi). Linkage makes its distances in register-sized tiles (tiles.pxi, triangles.pxi) and
-reduces them at once.
+(merging.pxi, farthest.pxi). Linkage makes its distances in register-sized tiles (tiles.pxi,
+triangles.pxi) and reduces them at once.
 
 The parts share inline functions and types, so they are compiled as one module. Loops that step by
 a named constant use ``for ... from ... by``, as Cython compiles only a literal step of ``range``.
@@ -35,4 +35,5 @@ include "distances/graph.pxi"
 include "distances/tiles.pxi"
 include "distances/triangles.pxi"
 include "distances/linkage.pxi"
+include "distances/farthest.pxi"
 include "distances/merging.pxi"

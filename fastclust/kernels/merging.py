@@ -1,6 +1,7 @@
 """Merge given groups by their farthest members."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from fastclust.kernels._checks import choice, integer, real_array, require_finit
 from fastclust.kernels._metrics import METRICS, Rows, as_rows, stable_order, table
 from fastclust.kernels._screening import encode, fit_grid
 from fastclust.kernels.linkage import Computed, Stored, farthest_pairs
-from fastclust.threads import thread_count
+from fastclust.threads import map_threads, thread_count
 
 # The first bounds come from all pairs among the groups' outermost rows. There are about this many
 # such pairs for each row of the table, but each group gives at least this many rows.
@@ -104,6 +105,6 @@ def _bounded_table(
     screened = rows.squares is None or rows.squares.all()
     codes = encode(rows, fit_grid(rows, whole=True), threads) if screened else None
     whole = (sizes <= each).view(np.uint8)
-    return load("distances").BoundedTable(
-        bounds, rows, centers, codes, members, starts, radii[members], whole
-    )
+    loops, divide = load("distances"), partial(map_threads, n_jobs=threads)
+    measured = loops.Groups(rows, centers, codes, members, starts, radii[members])
+    return loops.BoundedTable(bounds, measured, whole, divide, threads)

@@ -36,6 +36,17 @@ def test_few_and_many_groups(rng, metric, groups):
     assert_array_equal(merge_clusters(matrix, labels, 3, metric="precomputed"), expected)
 
 
+@pytest.mark.parametrize("metric", METRICS)
+def test_threads_share_large_groups(weak_bounds, rng, metric):
+    X = rng.normal(size=(2400, 520)).astype(np.float32)
+    labels = np.arange(2400) % 8
+    for count in (2, 7):
+        expected = merge_clusters(X, labels, count, metric=metric, n_jobs=1)
+        for n_jobs in (2, 5):
+            found = merge_clusters(X, labels, count, metric=metric, n_jobs=n_jobs)
+            assert_array_equal(found, expected)
+
+
 def test_ties_go_to_the_lower_labels():
     assert merge_clusters([[0], [1], [2]], [2, 1, 0], 2).tolist() == [1, 0, 0]
 
