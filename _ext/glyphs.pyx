@@ -10,9 +10,12 @@ from libc.math cimport INFINITY, fabsf, sqrtf
 from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memchr, memset
 
+from simd cimport FLOAT_LANES, load_float, splat_float, store_float, vfloat
+
 cdef enum:
     SIDE = 16  # Each glyph is drawn on a square of this many cells a side.
     DIRECTIONS = 8
+    ZONES = 4  # Along each side of the square.
 
 cdef enum:  # The columns of a run.
     ROW, START, STOP, BLOB
@@ -193,6 +196,22 @@ cdef inline float positive(float value) noexcept nogil:
     return value if value > 0 else 0
 
 
+cdef inline void pool_rows(const float* plane, const float* zones, float* pooled) noexcept nogil:
+    """Weigh the rows of a square by each zone, with one running sum a zone held in a register."""
+    cdef vfloat[ZONES] sums
+    cdef vfloat cells
+    cdef int part, row, zone
+    for part in range(SIDE // FLOAT_LANES):
+        for zone in range(ZONES):
+            sums[zone] = splat_float(0)
+        for row in range(SIDE):
+            cells = load_float(plane + row * SIDE + part * FLOAT_LANES)
+            for zone in range(ZONES):
+                sums[zone] += cells * splat_float(zones[zone * SIDE + row])
+        for zone in range(ZONES):
+            store_float(pooled + zone * SIDE + part * FLOAT_LANES, sums[zone])
+
+
 def edge_histograms(const float[:, :, ::1] squares, const float[:, ::1] zones):
     """Return the edge strength of each square by direction, row of zones and column of zones.
 
@@ -200,14 +219,13 @@ def edge_histograms(const float[:, :, ::1] squares, const float[:, ::1] zones):
     steps of 45°, and point into the ink. A Sobel gradient is split between the two that enclose it,
     as the sides of a parallelogram, which takes neither an angle nor a branch.
     """
-    cdef Py_ssize_t count = squares.shape[0], n_zones = zones.shape[0], glyph
-    pooled = np.zeros((count, DIRECTIONS, n_zones, SIDE), np.float32)
+    cdef Py_ssize_t count = squares.shape[0], glyph
+    pooled = np.empty((count, DIRECTIONS, ZONES, SIDE), np.float32)
     cdef float[:, :, :, ::1] sums = pooled
     cdef float[SIDE + 2][SIDE + 2] padded
     cdef float[DIRECTIONS][SIDE][SIDE] planes
-    cdef float[SIDE] total
     cdef float dx, dy, falling, rising, root_two = sqrtf(2)
-    cdef int row, column, direction, zone
+    cdef int row, column, direction
     memset(padded, 0, sizeof(padded))
     with nogil:
         for glyph in range(count):
@@ -230,12 +248,6 @@ def edge_histograms(const float[:, :, ::1] squares, const float[:, ::1] zones):
                     planes[6][row][column] = positive(-dy - fabsf(dx))
                     planes[7][row][column] = positive(min(dx, -dy)) * root_two
             for direction in range(DIRECTIONS):
-                for zone in range(n_zones):
-                    memset(total, 0, sizeof(total))
-                    for row in range(SIDE):
-                        for column in range(SIDE):
-                            total[column] += zones[zone, row] * planes[direction][row][column]
-                    for column in range(SIDE):
-                        sums[glyph, direction, zone, column] = total[column]
+                pool_rows(&planes[direction][0][0], &zones[0, 0], &sums[glyph, direction, 0, 0])
     histograms = pooled.reshape(-1, SIDE) @ np.transpose(zones)
-    return histograms.reshape(count, DIRECTIONS, n_zones, n_zones)
+    return histograms.reshape(count, DIRECTIONS, ZONES, ZONES)

@@ -15,12 +15,12 @@ CODEBOOK = Codebook(size=24, axes=24, damping=0.1, softness=0.15)
 LENGTHS, PLACES = 5, 3  # Longer words, and later places in a word, are pooled with the last.
 RARE = 0.02  # Added to a code's frequency, so that the chance of a rare one is not magnified.
 PAIR_WEIGHT = 1.5  # Of the pairs that open words, against single letters.
-MIN_LETTERS = 80
+MIN_LETTERS, MAX_LETTERS = 80, 2500
 
 
 def describe_prose(page: NDArray[np.uint8]) -> Arrays:
     """Return the record of a page that has enough text to show its language."""
-    record = describe_page(page)
+    record = describe_page(page, MAX_LETTERS)
     if len(record["text"]) < MIN_LETTERS:
         raise FeaturelessError("too little text to tell its language")
     return record
@@ -56,4 +56,4 @@ def _habits(letters: NDArray[np.float32], spaces: NDArray[np.bool_]) -> NDArray[
     return np.r_[singles.ravel(), PAIR_WEIGHT * pairs.ravel()]
 
 
-LANGUAGE = Descriptor(f"prose-{RECORD}", describe_prose, CODEBOOK.fit, spelling_profiles)
+LANGUAGE = Descriptor(f"language-{RECORD}", describe_prose, CODEBOOK.fit, spelling_profiles)

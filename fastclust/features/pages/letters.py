@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from fastclust.features.pages.blobs import BOTTOM, LEFT, RIGHT, TOP, require_text
 from fastclust.features.pages.layout import Layout
 
-MAX_LETTERS = 2000  # More say little that is new.
 NEIGHBORS = 11  # The glyphs that fix the height of a line at one place, so lines may curve.
 OUTLIERS = 3  # How many of them may be marks that fall short of the line's edge.
 MARK = -0.35  # A glyph that reaches less than this is punctuation or a fragment.
@@ -32,9 +31,13 @@ class Letters(NamedTuple):
     spaces: NDArray[np.bool_]
 
 
-def find_letters(layout: Layout) -> Letters:
-    """Return the letters among the glyphs of `layout`."""
-    boxes, lines = layout.blobs[layout.glyphs], layout.lines
+def find_letters(layout: Layout, limit: int = 2000) -> Letters:
+    """Return the letters among the glyphs of `layout`: up to `limit`, in lines from all over it."""
+    ranks = np.unique(layout.lines, return_inverse=True)[1]
+    share = min(limit / len(ranks), 1)
+    chosen = np.flatnonzero(np.ceil((ranks + 1) * share) > np.ceil(ranks * share))[:limit]
+    glyphs, lines = layout.glyphs[chosen], layout.lines[chosen]
+    boxes = layout.blobs[glyphs]
     starts, stops = np.searchsorted(lines, [lines, lines + 1])
     first = np.maximum(
         np.minimum(np.arange(len(lines)) - NEIGHBORS // 2, stops - NEIGHBORS), starts
@@ -47,11 +50,10 @@ def find_letters(layout: Layout) -> Letters:
 
     kept = np.flatnonzero(reaches.min(axis=1) > MARK)
     require_text(len(kept))
-    kept = kept[max(len(kept) - MAX_LETTERS, 0) // 2 :][:MAX_LETTERS]
     gaps = np.clip((boxes[kept[1:], LEFT] - boxes[kept[:-1], RIGHT]) / height, 0, 1)
     same_line = np.diff(lines[kept]) == 0
     spaces = ~same_line | (gaps > _widest_letter_gap(gaps[same_line]))
-    return Letters(layout.glyphs[kept], reaches[kept], np.r_[spaces, True])
+    return Letters(glyphs[kept], reaches[kept], np.r_[spaces, True])
 
 
 def _widest_letter_gap(gaps: NDArray[np.float32]) -> float:

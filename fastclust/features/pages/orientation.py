@@ -8,7 +8,7 @@ import numpy as np
 from fastclust.features.pages.blobs import X_SPREAD, Measures, X, Y, common_size, sides
 
 SLOPES = np.tan(np.radians(np.linspace(-10, 10, 61)), dtype=np.float32)
-SAMPLE = 600  # Letters whose centroids fix the slope.
+SAMPLE = 400  # Letters whose centroids fix the slope.
 GRAINS = 4  # Lines are looked for on a grid of this many cells to a letter.
 SMEAR = 21  # Cells: about a word.
 CORE = 1.5  # The standard deviations of a letter's ink that are drawn on the grid.

@@ -26,5 +26,5 @@ def describe_classes(page: NDArray[np.uint8]) -> Arrays:
 
 
 PUBLISHED = Descriptor(
-    "page-classes-3", describe_classes, letter_classes.fit_scales, letter_classes.scaled_features
+    "page-classes-4", describe_classes, letter_classes.fit_scales, letter_classes.scaled_features
 )

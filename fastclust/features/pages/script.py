@@ -1,6 +1,7 @@
 """Pages by script: how often each shape of letter occurs."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from fastclust.features.pages.codebook import Codebook
 from fastclust.features.pages.shapes import RECORD, describe_page
 
 CODEBOOK = Codebook(size=192, axes=32, damping=0.3, softness=0.08)
+MAX_LETTERS = 700  # More say little that is new.
 
 
 def shape_profiles(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.float32]:
@@ -18,4 +20,9 @@ def shape_profiles(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.float
     return np.sqrt(np.mean(counts, axis=1))
 
 
-SCRIPT = Descriptor(RECORD, describe_page, CODEBOOK.fit, shape_profiles)
+SCRIPT = Descriptor(
+    f"script-{RECORD}",
+    partial(describe_page, max_letters=MAX_LETTERS),
+    CODEBOOK.fit,
+    shape_profiles,
+)

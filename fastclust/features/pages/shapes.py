@@ -10,10 +10,9 @@ from fastclust.features.pages.layout import Layout, find_layouts
 from fastclust.features.pages.letters import Letters, find_letters
 from fastclust.features.projection import unit_rows
 
-RECORD = "page-alphabet-5"
+RECORD = "alphabet-6"
 
-SIDE, DIRECTIONS = 16, 8  # As in _ext/glyphs.pyx.
-ZONES = 4  # Along each side of a letter.
+SIDE, DIRECTIONS, ZONES = 16, 8, 4  # As in _ext/glyphs.pyx.
 ZONE_BLUR = 0.33  # In zones.
 FRAME = 2  # Standard deviations of its ink from a letter's centroid to the edge of its square.
 FULL_WIDTH = 2  # In letter heights. A wider glyph weighs no more.
@@ -29,14 +28,14 @@ HALF_TURN = np.r_[_TURNED_EDGES.ravel(), EDGES + 1, EDGES]
 """The order of a shape's numbers that gives the shape upside down."""
 
 
-def describe_page(page: NDArray[np.uint8]) -> Arrays:
-    """Return a page's record, of about 15 kB.
+def describe_page(page: NDArray[np.uint8], max_letters: int) -> Arrays:
+    """Return a page's record, of about 15 kB, from about `max_letters` of each reading.
 
     ``alphabet`` holds the page's typical shapes as bytes, and ``weights`` the share of the text
     that each has. Narrow letters weigh less, as they are often fragments. ``text`` is the shape of
     each letter, and ``spaces`` whether a word ends after it.
     """
-    readings = [_read(layout) for layout in find_layouts(page)]
+    readings = [_read(layout, max_letters) for layout in find_layouts(page)]
     shapes, widths, spaces = map(np.concatenate, zip(*readings, strict=True))
     directions = unit_rows(shapes - shapes.mean(axis=0))
     seeds = directions[:: -(-len(shapes) // ALPHABET)]
@@ -51,8 +50,10 @@ def describe_page(page: NDArray[np.uint8]) -> Arrays:
     }
 
 
-def _read(layout: Layout) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.bool_]]:
-    letters = find_letters(layout)
+def _read(
+    layout: Layout, max_letters: int
+) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.bool_]]:
+    letters = find_letters(layout, max_letters)
     widths = 2 * FRAME * layout.blobs[letters.blobs, X_SPREAD] / layout.size
     return letter_shapes(layout, letters), np.minimum(widths, FULL_WIDTH), letters.spaces
 
