@@ -1,67 +1,148 @@
 """Keypoints that survive changes of scale, rotation and light, and their descriptors."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastclust._ext import load
-from fastclust.kernels._checks import integer, real_array
+from fastclust.kernels._checks import integer, real_array, require_finite, require_memory
+from fastclust.kernels._scale_space import (
+    FIRST_SIGMA,
+    MIN_SIDE,
+    SIGMAS,
+    STEPS,
+    WHITE,
+    ScaleSpace,
+    scale_space,
+)
+from fastclust.threads import spans
 
-SIGMAS = 1.1 * 2 ** (np.arange(5) / 3)
-MIN_SIDE = 12
+DESCRIPTOR_LENGTH = 128
+FAINTEST_SHARE = 1 / 256  # The least contrast of a blob, as a share of the image's range,
+FAINTEST_LEVELS = 3  # and in whole gray levels: fainter ones come from rounding and JPEG blocks.
+MARGIN = 3  # The least distance from a blob to the image's edge, in units of its scale.
+DESCRIPTOR_BLUR = 0.7  # The blur of the described patch, in the same unit.
+
+MAX_PIXELS = 2**31 - 1  # Patches index a plane with 32 bits,
+MAX_SIDE = 2**24  # and count its rows and columns in single precision.
+BYTES_PER_PIXEL = 24
+POINTS_PER_CALL = 100_000  # Ctrl-C is heard between calls.
+
+# With these gains, the response to a Gaussian spot at its own scale is the spot's height.
+_GAINS = (16 * SIGMAS**4).astype(np.float32)
 
 
 class Keypoints(NamedTuple):
-    """Rows of x, y, scale and angle, strongest first, and a descriptor for each."""
+    """The answer of `keypoints`: one row for each, the highest contrast first.
+
+    Attributes
+    ----------
+    keypoints : ndarray of float32, shape (n, 4)
+        x (column) and y (row), with pixel centres at whole numbers; scale, the standard deviation
+        in pixels of a Gaussian spot of the blob's size; and angle, the prevailing direction from
+        dark to light, in radians from 0 to 2π, turning from the x axis towards the y axis.
+    descriptors : ndarray of uint8, shape (n, 128)
+        Square roots of a histogram of gradients, by 4 rows, 4 columns and 8 directions in the
+        keypoint's own frame. Each has length 512; compare them by Euclidean distance.
+    contrasts : ndarray of float32, shape (n,)
+        How much lighter or darker than its surroundings each blob is, in the image's own units.
+    """
 
     keypoints: NDArray[np.float32]
     descriptors: NDArray[np.uint8]
+    contrasts: NDArray[np.float32]
 
 
 def keypoints(image: ArrayLike, n_keypoints: int = 1000) -> Keypoints:
-    """Find and describe the strongest blobs of a uint8 image."""
+    """Find the strongest blobs of a gray image, and describe each in the manner of RootSIFT.
+
+    Blobs are maxima of the determinant of the Hessian over position and scale. One with two
+    prevailing directions gives two keypoints in a row.
+
+    Parameters
+    ----------
+    image : array_like, shape (height, width)
+        Gray levels of any real dtype and range.
+    n_keypoints : int
+        The most keypoints to return. A flat image, or one under 12 pixels on a side, has none.
+
+    Returns
+    -------
+    Keypoints
+        The arrays ``keypoints``, ``descriptors`` and ``contrasts``.
+
+    Examples
+    --------
+    A spot of scale 4 and height 100 at column 40 and row 30, on a slope that rises with the rows:
+
+    >>> y, x = np.mgrid[:64, :80]
+    >>> image = 100 * np.exp(-((x - 40) ** 2 + (y - 30) ** 2) / (2 * 4**2)) + 2 * y
+    >>> found = keypoints(image, 1)
+    >>> found.keypoints[0, :3].round().tolist(), round(np.degrees(found.keypoints[0, 3]))
+    ([40.0, 30.0, 4.0], 90)
+    >>> found.descriptors.shape, found.contrasts.round(-1).tolist()
+    ((1, 128), [100.0])
+    """
     gray = real_array(image, "image", 2)
     count = integer(n_keypoints, "n_keypoints", 1)
-    height, width = gray.shape
-    if min(height, width) < MIN_SIDE:
-        return Keypoints(np.empty((0, 4), np.float32), np.empty((0, 128), np.uint8))
-    pixels = np.empty(7 * (height + 8) * (width + 8), np.int16)
-    source, start, layout, found = gray.astype(np.int16) * 128, 0, [], []
-    steps = np.sqrt(np.diff(SIGMAS**2, prepend=0.25))
-    gains = (SIGMAS**4 / 128**2).astype(np.float32)
-    while min(height, width) >= MIN_SIDE:
-        depth = len(found)
-        octave = pixels[start : start + 5 * height * width].reshape(5, height, width)
-        if depth:
-            octave[:2] = source
-        for level in range(2 if depth else 0, 5):
-            size = 2 * int(np.ceil(3 * steps[level])) + 1
-            finer = octave[level - 1] if level else source
-            cv2.GaussianBlur(finer, (size, size), steps[level], dst=octave[level])
-        blobs = load("blobs").find(octave, gains, 0.09, 0, 1, 1)
-        found.append(blobs * [2**depth, 2**depth, 1, 1] + [0, 0, 3 * depth, 0])
-        layout += [(start + i * height * width, height, width) for i in range(bool(depth), 4)]
-        source, start = octave[3:, ::2, ::2], start + octave.size
-        height, width = source.shape[1:]
-    blobs = np.concatenate(found)
-    x, y, place, _ = blobs[np.argsort(-blobs[:, 3], kind="stable")[:count]].T
-    scale = SIGMAS[0] * 2 ** (place / 3)
-    index = np.clip(np.rint(place).astype(int), 0, len(layout) - 1)
-    planes, shrink = np.array(layout)[index], 0.5 ** (np.maximum(index - 1, 0) // 3)
+    if gray.size > MAX_PIXELS or max(gray.shape) > MAX_SIDE:
+        raise ValueError(
+            f"image must have at most {MAX_PIXELS:,} pixels, and {MAX_SIDE:,} on a side; "
+            f"got shape {gray.shape}"
+        )
+    require_memory(BYTES_PER_PIXEL * gray.size, f"an image of shape {gray.shape}")
+    require_finite(gray, "image")
+    low, high = (float(gray.min()), float(gray.max())) if gray.size else (0, 0)
+    if high - low > float(np.finfo(np.float32).max):
+        raise ValueError(f"the range of image must fit in float32; got {low:g} to {high:g}")
+    if low == high or min(gray.shape) < MIN_SIDE:
+        descriptors = np.empty((0, DESCRIPTOR_LENGTH), np.uint8)
+        return Keypoints(np.empty((0, 4), np.float32), descriptors, np.empty(0, np.float32))
 
-    def frames(angle: NDArray[np.float64], step: float) -> NDArray[np.float32]:
-        cos, sin = step * scale * np.cos(angle), step * scale * np.sin(angle)
-        return (np.stack([x, y, cos, sin, -sin, cos], 1) * shrink[:, None]).astype(np.float32)
+    space = scale_space(gray, low, high)
+    rounding = FAINTEST_LEVELS / (high - low) if gray.dtype.kind in "iu" else 0
+    points = _strongest_blobs(space, WHITE * max(FAINTEST_SHARE, rounding), count)
+    contrasts = points[:, 3] / WHITE * (high - low)
+    points[:, 3] = 0
 
-    radii = np.hypot(*np.mgrid[-5:6, -5:6])
-    window = (np.exp(-(radii**2) / 9.7) * (radii < 5.5)).astype(np.float32)
-    sums = load("patches").harmonics(pixels, planes, frames(0 * x, 0.8), window, 1)
-    waves = (sums[:, ::2] - 1j * sums[:, 1::2]) * np.exp(-(np.arange(9) ** 2) / 50)
-    angle = np.fft.irfft(waves, 120).argmax(axis=1) * (2 * np.pi / 120)
-    offsets = np.arange(16) - 7.5
-    tents = np.maximum(0, 1 - abs(offsets / 4 - np.arange(-1.5, 2)[:, None]))
-    pooling = (tents * np.exp(-(offsets**2) / 128)).astype(np.float32)
-    descriptors = load("patches").describe(pixels, planes, frames(angle, 0.9), pooling, 0.2, False)
-    return Keypoints(np.stack([x, y, scale, angle], 1).astype(np.float32), descriptors)
+    patches = load("patches")
+    angles = _read_patches(patches.orient, space, points, blur=1).ravel()
+    kept = np.flatnonzero(~np.isnan(angles))[:count]
+    points = points.take(kept // 2, axis=0)
+    points[:, 3] = angles[kept]
+    descriptors = _read_patches(patches.describe, space, points, blur=DESCRIPTOR_BLUR)
+    return Keypoints(points, descriptors, contrasts[kept // 2])
+
+
+def _strongest_blobs(space: ScaleSpace, floor: float, count: int) -> NDArray[np.float32]:
+    """Return x, y, scale and response of up to `count` blobs. Ties go to the one found first."""
+    found = [load("blobs").find(octave, _GAINS, floor) for octave in space.octaves]
+    blobs: NDArray[np.float32] = np.concatenate(found)
+    spacings = np.repeat(2 ** np.arange(len(found), dtype=np.float32), list(map(len, found)))
+    x, y, scale, response = blobs.T
+    x *= spacings
+    y *= spacings
+    scale[:] = FIRST_SIGMA * spacings * np.exp2(scale / STEPS)
+
+    _, height, width = space.octaves[0].shape
+    room = np.minimum(np.minimum(x, width - 1 - x), np.minimum(y, height - 1 - y))
+    inside = np.flatnonzero(room > MARGIN * scale)
+    # Positive floats sort like their bits. With the index below them, every key is distinct, so
+    # the quick unstable sort will do.
+    keys = -response.view(np.int32)[inside].astype(np.int64) << 32 | inside
+    return blobs.take(np.sort(keys)[:count] & 0xFFFFFFFF, axis=0)
+
+
+def _read_patches(
+    loop: Callable[..., NDArray[Any]], space: ScaleSpace, points: NDArray[np.float32], blur: float
+) -> NDArray[Any]:
+    """Run `loop` on each point's patch, from the plane blurred by `blur` times its scale."""
+    chosen = space.nearest_planes(blur * points[:, 2])
+    return np.concatenate(
+        [
+            loop(space.pixels, space.planes, points[start:stop], chosen[start:stop])
+            for start, stop in spans(max(len(points), 1), POINTS_PER_CALL)
+        ]
+    )
