@@ -1,7 +1,9 @@
 """The argument checks that the public kernels share."""
 
+import math
 import operator
 import os
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -42,9 +44,9 @@ def require_finite(array: NDArray[Any], name: str) -> None:
     """Refuse NaN and infinity, naming the first and its place."""
     if array.dtype.kind != "f" or not array.size or np.isfinite([array.min(), array.max()]).all():
         return
-    place = np.unravel_index(np.argmin(np.isfinite(array)), array.shape)
+    place, written = first_place(~np.isfinite(array))
     kind = "NaN" if np.isnan(array[place]) else "infinity"
-    raise ValueError(f"{name} contains {kind} at [{', '.join(map(str, place))}]")
+    raise ValueError(f"{name} contains {kind} at {written}")
 
 
 def require_memory(size: int, purpose: str) -> None:
@@ -53,9 +55,20 @@ def require_memory(size: int, purpose: str) -> None:
     Unix grants such a request and kills the process later, as the pages are touched. Windows
     refuses it at once by itself.
     """
-    if hasattr(os, "sysconf"):
-        installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-        if size > installed:
-            raise MemoryError(
-                f"{purpose} needs {size / 1e9:,.1f} GB; this machine has {installed / 1e9:,.1f} GB"
-            )
+    if size > (installed := _installed_memory()):
+        raise MemoryError(
+            f"{purpose} needs {size / 1e9:,.1f} GB; this machine has {installed / 1e9:,.1f} GB"
+        )
+
+
+@cache
+def _installed_memory() -> float:
+    if not hasattr(os, "sysconf"):
+        return math.inf
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+
+
+def first_place(marked: NDArray[np.bool_]) -> tuple[tuple[np.intp, ...], str]:
+    """Return the index of the first marked item, and that index as a message writes it."""
+    place = np.unravel_index(marked.argmax(), marked.shape)
+    return place, f"[{', '.join(map(str, place))}]"

@@ -4,11 +4,15 @@ A few queries are measured against every row. Many are first compared as integer
 processor multiplies two to four times as fast as floats. Bytes are their own codes. For other
 numbers the codes bound each distance from below, and the pairs that remain are measured in float64,
 so odd data can slow the search but cannot change its answer.
+
+`knn` screens floats too, but it encodes the whole table first, in 16 bits, and so repays that only
+when most rows are also queries. Here rows are encoded a block at a time as they are read, into
+single bytes where those suffice.
 """
 
 import math
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +31,7 @@ from fastclust.kernels._euclidean_loops import (
     scan,
     screen,
 )
+from fastclust.kernels._metrics import float_type
 from fastclust.threads import map_threads, spans, thread_count
 
 Found = tuple[Indices, Squares, float]  # The last is NaN if some number was not finite.
@@ -42,6 +47,7 @@ MANY = 128  # With so many queries it pays to look for repeated rows.
 # they are in many columns, and a typical column of close rows differs by this share of the grid.
 BYTE_LIMIT = 127
 COARSE_NEIGHBORS, COARSE_COLUMNS, COARSE_GAP = 2, range(32, 257), 0.15
+COARSE_PAIRS = 2**14  # With fewer, finding that out takes longer than it saves.
 
 PIECE_QUERIES = 1024
 THREAD_QUERIES = 128  # With as many each, threads share out the queries rather than the rows.
@@ -69,12 +75,12 @@ def nearest_rows(
     search: Callable[[Table, Table, int], Found]
     if min(count, asked) < FEW or work < SCREEN_WORK:
         work *= FEW
-        kind = np.dtype(np.int16) if in_bytes else _float_type(rows.dtype, queries.dtype)
+        kind = np.dtype(np.int16) if in_bytes else float_type(rows.dtype, queries.dtype)
         queries, search = _readable(queries, kind), _scan
     elif in_bytes:
         queries, search = _readable(queries), partial(_screen, None)
     else:
-        queries = _readable(queries, _float_type(queries.dtype))
+        queries = _readable(queries, float_type(queries.dtype))
         work *= FLOAT_WORK
         search = partial(_screen, _place_grid(rows, queries, n))
 
@@ -94,16 +100,10 @@ def nearest_rows(
     return indices if places is None else places[indices], np.sqrt(squares, squares)
 
 
-@cache
-def _float_type(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
-    narrow = all(np.can_cast(dtype, np.float32) for dtype in dtypes)
-    return np.dtype(np.float32 if narrow else np.float64)
-
-
 def _readable(table: Table, dtype: np.dtype[Any] | None = None) -> Table:
     """Return `table` as the loops read it; by default as bytes, float32 or float64."""
     if dtype is None and table.dtype.char not in "bB":
-        dtype = _float_type(table.dtype)
+        dtype = float_type(table.dtype)
     return v.readable(np.ascontiguousarray(table, dtype))
 
 
@@ -145,10 +145,11 @@ def _place_grid(rows: Table, queries: Table, n: int) -> Grid:
     )
     center = np.sort(sample, axis=0)[len(sample) // 2]
     limit = math.isqrt((INT32_MAX - 1) // (4 * columns))
+    suits_bytes = v.MULTIPLIES_BYTES and n <= COARSE_NEIGHBORS and columns in COARSE_COLUMNS
     with np.errstate(all="ignore"):
         sample -= center
-        reach = float(np.sort(np.abs(sample).max(axis=1))[-2])
-        if v.MULTIPLIES_BYTES and n <= COARSE_NEIGHBORS and columns in COARSE_COLUMNS:
+        reach = sorted(np.abs(sample).max(axis=1).tolist())[-2]
+        if suits_bytes and len(rows) * len(queries) >= COARSE_PAIRS:
             products = sample @ sample.T
             squares = products.diagonal() + products.diagonal()[:, np.newaxis] - 2 * products
             # Each row's zero comes first, then the closest pairs.

@@ -1,13 +1,14 @@
 """Check tables of vectors and matrices of distances, and ready them for the compiled loops."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastclust._ext import load
-from fastclust.kernels._checks import real_array, require_finite, require_memory
+from fastclust.kernels._checks import first_place, real_array, require_finite, require_memory
 
 METRICS = ("euclidean", "manhattan", "cosine", "precomputed")
 
@@ -21,10 +22,15 @@ SAFE_RANGE = 1e60
 WORK_PER_ITEM = 1 << 29
 
 
-def as_floats(array: NDArray[Any], name: str, *others: NDArray[Any]) -> NDArray[Any]:
-    """Return `array` in C order, in the narrowest float type that holds it and `others`."""
-    widest = np.result_type(np.float32, array, *others)
-    dtype = np.dtype(np.float32 if widest.itemsize == 4 else np.float64)
+@cache
+def float_type(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
+    """Return float32 if it holds every value of `dtypes`, and else float64."""
+    narrow = all(np.can_cast(dtype, np.float32) for dtype in dtypes)
+    return np.dtype(np.float32 if narrow else np.float64)
+
+
+def as_floats(array: NDArray[Any], name: str, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Return `array` as `dtype` in C order, copied only if need be."""
     if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
         return array
     require_memory(array.size * dtype.itemsize, f"a {dtype} copy of {name}")
@@ -44,15 +50,15 @@ def as_rows(metric: str, **tables: NDArray[Any]) -> tuple[list[Rows], float]:
 
     The unit is 1, unless the values are so large or small that they had to be rescaled.
     """
-    make = load("distances").Rows
-    arrays = [as_floats(array, name, *tables.values()) for name, array in tables.items()]
-    rows = [make(array, metric) for array in arrays]
+    make, dtype = load("distances").Rows, float_type(*[array.dtype for array in tables.values()])
+    rows = [make(as_floats(array, name, dtype), metric) for name, array in tables.items()]
     if all(map(_in_range, rows)):
         return rows, 1.0
 
+    arrays = [made.array for made in rows]
     for name, array in zip(tables, arrays, strict=True):
         require_finite(array, name)
-    if arrays[0].dtype == np.float32:
+    if dtype == np.float32:
         return rows, 1.0
     # Powers of two change no digit. Cosine distance lets each row have its own.
     if metric == "cosine":
@@ -78,10 +84,8 @@ def require_distances(matrix: NDArray[Any], name: str) -> None:
     if matrix.min() >= 0 and np.isfinite(matrix.max()):
         return
     require_finite(matrix, name)
-    place = np.unravel_index(np.argmax(matrix < 0), matrix.shape)
-    raise ValueError(
-        f"{name} contains the negative distance {matrix[place]} at [{', '.join(map(str, place))}]"
-    )
+    place, written = first_place(matrix < 0)
+    raise ValueError(f"{name} contains the negative distance {matrix[place]} at {written}")
 
 
 def rows_per_item(work_per_row: float, most: int = 2048) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastclust._ext import load
-from fastclust.kernels._checks import integer, real_array, require_finite
+from fastclust.kernels._checks import first_place, integer, real_array, require_finite
 from fastclust.threads import map_threads, spans
 
 Levels: TypeAlias = NDArray[np.uint8] | NDArray[np.uint16]
@@ -116,11 +116,10 @@ def checked_levels(image: NDArray[Any], levels: int, mask: NDArray[np.bool_] | N
         if not in_range or (kind == "f" and (image != np.floor(image)).any()):
             require_finite(image, "image")
             wide = image.astype(np.float64)
-            wrong = (wide < 0) | (wide >= levels) | (wide != np.floor(wide))
-            place = np.unravel_index(np.argmax(wrong), image.shape)
+            place, written = first_place((wide < 0) | (wide >= levels) | (wide != np.floor(wide)))
             raise ValueError(
                 f"gray levels must be whole numbers from 0 to {levels - 1}; got {image[place]} at "
-                f"[{', '.join(map(str, place))}]. Use quantize(image, {levels}) first"
+                f"{written}. Use quantize(image, {levels}) first"
             )
     return image.astype(level_type(levels), copy=levels > 256 and not image.flags.aligned)
 

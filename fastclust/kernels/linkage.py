@@ -14,6 +14,7 @@ from fastclust.kernels._metrics import (
     Rows,
     as_floats,
     as_rows,
+    float_type,
     require_distances,
     require_square,
     rows_per_item,
@@ -80,10 +81,11 @@ def complete_linkage(
     require_memory(count * count // 2, f"complete linkage of {count:,} items")
 
     if array.ndim == 1 or metric == "precomputed":
-        return load("distances").number_nodes(_link(Stored(array, count), threads))
+        return _link(Stored(array, count), threads)
     (rows,), unit = as_rows(metric, X=array)
-    tree = load("distances").number_nodes(_link(Computed(rows), threads))
-    tree[:, 2] *= unit
+    tree = _link(Computed(rows), threads)
+    if unit != 1:
+        tree[:, 2] *= unit
     return tree
 
 
@@ -102,7 +104,7 @@ class Stored:
     def __init__(self, matrix: NDArray[Any], count: int) -> None:
         if matrix.ndim == 2:
             require_square(matrix)
-        self.matrix, self.count = as_floats(matrix, "X"), count
+        self.matrix, self.count = as_floats(matrix, "X", float_type(matrix.dtype)), count
         # Checking a large condensed matrix would take as long as linking it. Its faults all
         # surface in the close pairs or in the table, which are checked instead.
         if matrix.ndim == 2 or count < GRAPH_FROM:
@@ -143,13 +145,13 @@ class Computed:
         return load("distances").ComputedTriangle(self.rows, self.chosen[members])
 
 
-def _link(items: Stored | Computed, threads: int) -> Merges:
-    """Merge on graphs of close pairs while the table would be large, and then on the table."""
+def _link(items: Stored | Computed, threads: int) -> NDArray[np.float64]:
+    """Return the tree: from graphs of close pairs while the table would be large, then from it."""
     loops, groups = load("distances"), np.arange(items.count)
     if items.count < GRAPH_FROM:
         distances = np.empty(items.count * (items.count - 1) // 2)
         items.triangle(groups).fill(distances, 0, items.count)
-        return loops.Table(distances, items.count).link(1)
+        return loops.number_nodes(loops.Table(distances, items.count).link(1))
 
     firsts, stages = groups, []  # Each cluster's first item, and the merges so far.
     while True:
@@ -163,7 +165,7 @@ def _link(items: Stored | Computed, threads: int) -> Merges:
         if len(kept) <= TABLE_SHARE * items.count or stalled or isinstance(items, Stored):
             break
     merges = loops.Table(farthest_pairs(items, groups, threads), len(firsts)).link(1)
-    return np.concatenate([*stages, _renamed(merges, firsts)])
+    return loops.number_nodes(np.concatenate([*stages, _renamed(merges, firsts)]))
 
 
 def _renamed(merges: Merges, firsts: NDArray[np.intp]) -> Merges:

@@ -92,25 +92,28 @@ def knn(
     choice(metric, "metric", METRICS)
     threads = thread_count(n_jobs)
     items = table(X, "X")
-    tables = {"X": items}
+    tables, name, asked = {"X": items}, "X", items
     if queries is not None:
-        tables["queries"] = asked = real_array(queries, "queries", 2)
+        name = "queries"
+        tables[name] = asked = real_array(queries, name, 2)
         width = len(items) if metric == "precomputed" else items.shape[1]
         if asked.shape[1] != width:
             raise ValueError(f"queries must have {width} columns; got shape {asked.shape}")
-    name, asked = list(tables.items())[-1]
     size = neighbor_count(n_neighbors, len(items), len(asked), own=queries is None)
     if not len(asked):
         return Neighbors(np.empty((0, size), np.intp), np.empty((0, size)))
 
-    answer = load("distances").Answer(len(asked), size, queries is None)
+    loops = load("distances")
+    answer = loops.Answer(len(asked), size, queries is None)
     if metric == "precomputed":
         if queries is None:
             require_square(items)
         _search_stored(asked, name, answer, threads)
         return Neighbors(answer.indices, answer.distances)
     rows, unit = as_rows(metric, **tables)
-    if not search_tree(rows[-1], rows[0], answer, len(items), threads):
+    if len(asked) * len(items) <= FEW_PAIRS:
+        loops.search_directly(rows[-1], rows[0], answer, 0, len(asked))
+    elif not search_tree(rows[-1], rows[0], answer, len(items), threads):
         _search_all(rows[-1], rows[0], answer, threads)
     return in_units(answer, unit)
 
@@ -162,8 +165,7 @@ def search_tree(queries: Rows, rows: Rows, answer: Answer, rival: int, threads: 
 
 def _search_all(queries: Rows, rows: Rows, answer: Answer, threads: int) -> None:
     """Fill `answer` by looking at every pair."""
-    few = len(queries) <= FEW_QUERIES or len(queries) * len(rows) <= FEW_PAIRS
-    if few or 2 * answer.size > len(rows):
+    if len(queries) <= FEW_QUERIES or 2 * answer.size > len(rows):
         pieces = spans(len(queries), rows_per_item(len(rows) * (rows.width + answer.size)))
         find = load("distances").search_directly
         map_threads(lambda span: find(queries, rows, answer, *span), pieces, threads)
