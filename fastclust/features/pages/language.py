@@ -56,4 +56,7 @@ def _habits(letters: NDArray[np.float32], spaces: NDArray[np.bool_]) -> NDArray[
     return np.r_[singles.ravel(), PAIR_WEIGHT * pairs.ravel()]
 
 
-LANGUAGE = Descriptor(f"language-{RECORD}", describe_prose, CODEBOOK.fit, spelling_profiles)
+LANGUAGE = Descriptor(
+    f"language-{RECORD}", describe_prose, CODEBOOK.fit, spelling_profiles, dimensions=16
+)
+"""Compares grey pages by their language, in whatever script and typeface."""

@@ -41,7 +41,7 @@ WOBBLE, WOBBLE_GROWTH, MAX_WOBBLE = 0.1, 0.03, 0.45
 MIN_LINE = 3  # Glyphs.
 MAX_OVERLAP = 1.1  # The widths of a line's glyphs over the width of the line.
 STEADY_SHARE = 0.25  # With less of its glyphs in steady lines, a page is a picture,
-RULED = 1.6  # unless its piling is above this.
+RULED = 1.4  # unless its piling is above this.
 
 
 class Layout(NamedTuple):

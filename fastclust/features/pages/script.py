@@ -10,7 +10,7 @@ from fastclust.features.descriptor import Arrays, Descriptor
 from fastclust.features.pages.codebook import Codebook
 from fastclust.features.pages.shapes import RECORD, describe_page
 
-CODEBOOK = Codebook(size=192, axes=32, damping=0.3, softness=0.08)
+CODEBOOK = Codebook(size=192, axes=32, damping=1, softness=0.09)
 MAX_LETTERS = 700  # More say little that is new.
 
 
@@ -26,3 +26,4 @@ SCRIPT = Descriptor(
     CODEBOOK.fit,
     shape_profiles,
 )
+"""Compares grey pages by their script, or by styles as far apart as Fraktur and Antiqua."""
