@@ -24,17 +24,24 @@ CACHED_CLOUDS = 64
 LINKED_BORDERS = 4  # Each patch is compared with those that the graph joins to it most tightly,
 NEAR_BORDERS = 2  # and with those whose centers are nearest.
 BORDER_ROWS = 60  # The least that each side of a border brings to a local comparison.
-SLACK = 0.6  # How far the score of two whole groups may lower the score at their border.
+SLACK = 0.6  # How far the score of two entire groups may lower the score at their border.
+# A whole is cut at its widest gap, and with few columns chance leaves wide ones. So this much, over
+# the number of columns (two at least), is taken off the score of a border within a whole.
+DOUBT = 0.6
 
 
 class Patches:
-    """The patches of a graph, and the groups that they have been joined into so far."""
+    """The patches of a graph, and the groups that they have been joined into so far.
+
+    `labels` gives each row's patch, and `wholes` the group of modularity that it was cut from.
+    """
 
     def __init__(
         self,
         points: Locator,
         graph: Graph,
         labels: Nodes,
+        wholes: Nodes,
         *,
         only_linked: bool,
         seed: int,
@@ -43,6 +50,8 @@ class Patches:
         self.sizes = np.bincount(labels).tolist()
         count = len(self.sizes)
         self.group_of = [frozenset([patch]) for patch in range(count)]
+        self.whole_of = np.empty(count, np.uint32)
+        self.whole_of[labels] = wholes
 
         # A group's sample is its first rows in one shuffle of all, so it is even over its patches.
         self.shuffle = np.random.default_rng(seed).permutation(len(labels))
@@ -104,14 +113,17 @@ class Patches:
         return [(a, b) for a, b in self.borders if self.group_of[a] is not self.group_of[b]]
 
     def _score(self, first: int, second: int) -> float:
-        """Score the separation of two patches' groups at their border, and as wholes.
+        """Score the separation of two patches' groups at their border, and entire.
 
-        Whole groups have the rows to show that a gap at the border is chance. But a projection
+        Entire groups have the rows to show that a gap at the border is chance. But a projection
         misleads when they are curved, so it can only lower the score, and not by much.
         """
         local = self._separation(self._around(first), self._around(second))
-        whole = self._separation(self.group_of[first], self.group_of[second])
-        return min(max(whole, local - SLACK), local)
+        entire = self._separation(self.group_of[first], self.group_of[second])
+        score = min(max(entire, local - SLACK), local)
+        if self.whole_of[first] == self.whole_of[second]:
+            score -= DOUBT / max(self.centers.shape[1], 2)
+        return score
 
     def _around(self, patch: int) -> Group:
         """Return `patch` with the nearest in its group, up to `BORDER_ROWS` rows."""

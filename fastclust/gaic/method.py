@@ -12,14 +12,13 @@ from fastclust.kernels._checks import integer
 from fastclust.kernels._metrics import table
 from fastclust.kernels.approximate import approximate_knn
 from fastclust.kernels.neighbors import SCALE_NEIGHBOR, graph_from_neighbors, knn
-from fastclust.threads import spans, thread_count
+from fastclust.threads import thread_count
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 NEIGHBORS_PER_ROOT = 1.2  # h is this times the root of the number of rows,
 NEIGHBORS_RANGE = (3, 15)  # held to this range.
-CONFIDENCE_ROWS = 16_384  # Rows whose edges are looked at together.
 
 
 class Clustering(NamedTuple):
@@ -52,7 +51,7 @@ def cluster(
     array([1, 1, 0, 0, 0])
     """
     # Importing these loads Numba, which those who only import this module should not wait for.
-    from fastclust.gaic.search import Problem
+    from fastclust.gaic.search import Problem, confidence
     from fastclust.kernels.genetic import checked_graph, checked_resolution, checked_seed
 
     rows, threads, seed = table(X, "X"), thread_count(n_jobs), checked_seed(random_state)
@@ -83,14 +82,14 @@ def cluster(
             n_jobs=threads,
         ).labels
 
-    banded = bandwidth is not None
+    checked, banded = checked_graph(graph), bandwidth is not None
     if banded or (originals == np.arange(len(rows))).all():
-        problem = Problem(rows, metric, points, checked_graph(graph), banded, seed, threads)
+        problem = Problem(rows, metric, points, checked, banded, seed, threads)
         labels = problem.solve(n_clusters, given)
     else:
         labels = group_copies(originals, n_clusters, cluster_distinct)
     labels = _largest_first(labels)
-    return Clustering(labels, _confidence(graph, labels), graph)
+    return Clustering(labels, confidence(checked, labels), graph)
 
 
 def predict(
@@ -139,15 +138,3 @@ def _largest_first(labels: NDArray[np.intp]) -> NDArray[np.intp]:
     """Number the groups by falling size, and equal ones by their first row."""
     _, firsts, sizes = np.unique(labels, return_index=True, return_counts=True)
     return np.lexsort((firsts, -sizes)).argsort()[labels]
-
-
-def _confidence(graph: "csr_array", labels: NDArray[np.intp]) -> NDArray[np.float64]:
-    shares = np.empty(len(labels))
-    for start, stop in spans(len(labels), CONFIDENCE_ROWS):
-        bounds = graph.indptr[start : stop + 1]
-        sources = np.arange(stop - start).repeat(np.diff(bounds))
-        weights, targets = (part[bounds[0] : bounds[-1]] for part in (graph.data, graph.indices))
-        agreeing = weights * (labels[start:stop][sources] == labels[targets])
-        inside, total = (np.bincount(sources, part, stop - start) for part in (agreeing, weights))
-        shares[start:stop] = inside / np.where(total > 0, total, 1)
-    return shares

@@ -9,13 +9,24 @@ from numpy.typing import NDArray
 
 from fastclust.gaic.joining import Patches
 from fastclust.gaic.points import Locator
-from fastclust.kernels._evolution import MAX_GENERATIONS, Search
-from fastclust.kernels._partition import Graph, Nodes, contract, move_nodes, renumber
+from fastclust.kernels._evolution import FOUNDER_LEVELS, MAX_GENERATIONS, Search
+from fastclust.kernels._partition import (
+    Graph,
+    Nodes,
+    contract,
+    inner_strengths,
+    move_nodes,
+    renumber,
+    sever,
+)
 from fastclust.kernels.merging import merge_clusters
 
 Labels = NDArray[np.intp]
 
-THOROUGH_ROWS = 20_000  # On more rows, generations after the first cost seconds and change little.
+# The last thousandth of modularity moves only borders that are joined or settled later. So it gets
+# one generation on more than this many rows, and on far more a single founder has to do.
+THOROUGH_ROWS = 20_000
+BREEDING_ROWS = 250_000
 # In a large graph, modularity lumps small groups together. So each of its groups is searched again
 # as a graph of its own, at a resolution low enough to part only what is loosely joined.
 INNER_RESOLUTION = 0.33
@@ -59,7 +70,7 @@ class Problem:
 
     def _find(self, plain: Nodes) -> Labels:
         """Return the groups that valleys part, given those of plain modularity."""
-        labels = self._patches(self._subdivide(plain)).join(1, 0)
+        labels = self._patches(plain).join(1, 0)
         if not labels.any() and len(labels) <= RETRY_ROWS:
             labels = self._patches(self._evolve(RETRY_RESOLUTION)).join(1, 0)
         return self._settle(labels)
@@ -71,7 +82,7 @@ class Problem:
         groups, which a resolution cuts up sooner than it parts them.
         """
         tuned = self._merge(self._fewest_groups(plain, 1.0, n_clusters), n_clusters)
-        patches = self._patches(self._subdivide(plain))
+        patches = self._patches(plain)
         if len(patches.sizes) < n_clusters:
             return tuned
         # Where the graph falls apart, cuts tie. Then joining wins if it never crossed a valley.
@@ -82,6 +93,8 @@ class Problem:
 
     def _evolve(self, resolution: float, graph: Graph | None = None) -> Nodes:
         search = Search(graph or self.graph, resolution)
+        if len(self.rows) > BREEDING_ROWS:
+            return search.run(search.found, FOUNDER_LEVELS[-1], self.seed)
         generations = MAX_GENERATIONS if len(self.rows) <= THOROUGH_ROWS else 1
         return search.run(search.evolve, self.seed, self.n_jobs, generations)
 
@@ -92,13 +105,17 @@ class Problem:
         total, so that the product of two is weighed against that total and not the graph's.
         """
         starts, targets, weights, strengths = self.graph
-        within = weights * (labels[targets] == labels.repeat(np.diff(starts)))
+        within = np.empty_like(weights)
+        sever(self.graph, labels, within)
         totals = np.bincount(labels, strengths)
         scaled = strengths / np.sqrt(np.where(totals > 0, totals, 1))[labels]
         return self._evolve(INNER_RESOLUTION * scaled.sum(), Graph(starts, targets, within, scaled))
 
-    def _patches(self, labels: Nodes) -> Patches:
-        return Patches(self.points, self.graph, labels, only_linked=self.banded, seed=self.seed)
+    def _patches(self, wholes: Nodes) -> Patches:
+        labels = self._subdivide(wholes)
+        return Patches(
+            self.points, self.graph, labels, wholes, only_linked=self.banded, seed=self.seed
+        )
 
     def _settle(self, labels: Labels) -> Labels:
         """Move the rows that fitted their patch, but fit another of the joined groups better."""
@@ -139,6 +156,12 @@ class Problem:
         sources = np.arange(count).repeat(np.diff(starts))
         leaving = np.flatnonzero((sources != targets[: starts[-1]]) & (strengths[sources] > 0))
         return float((weights[leaving] / strengths[sources[leaving]]).sum())
+
+
+def confidence(graph: Graph, labels: Labels) -> NDArray[np.float64]:
+    """Return the share of each row's weight that stays in its group, or 0 if it has none."""
+    inside = inner_strengths(graph, labels.astype(np.uint32))
+    return inside / np.where(graph.strengths > 0, graph.strengths, 1)
 
 
 def _count(labels: NDArray[Any]) -> int:

@@ -22,7 +22,8 @@ DISTANCE_RANGE = (3.0, 30.0)
 LEAK_WEIGHT = 0.35
 USUAL_LEAK = 0.14
 
-INSEPARABLE = -10.0
+LEAST_DISTANCE = 2.0  # Two normal clouds that are fewer deviations apart have a single peak.
+INSEPARABLE = -4.0
 
 
 class Cloud(NamedTuple):
@@ -66,11 +67,14 @@ def separation(first: Cloud, second: Cloud, leak: float) -> float:
         return INSEPARABLE
     near, far = ((mean - side) / sum(means) for side, mean in zip(sides, means, strict=True))
 
+    variance = sum(np.einsum("i,i->", side, side) / max(len(side) - 1, 1) for side in (near, far))
+    distance = math.sqrt(2 / (variance + 1e-12))
+    if distance < LEAST_DISTANCE:
+        return INSEPARABLE + distance
+    distance = min(max(distance, DISTANCE_RANGE[0]), DISTANCE_RANGE[1])
     density = (_density(near) * first.weight + _density(far)[::-1] * second.weight).tolist()
     one_row = min(first.weight, second.weight)
     depth = (min(density[0], density[-1]) + one_row) / (min(density[1:-1]) + one_row)
-    variance = sum(np.einsum("i,i->", side, side) / max(len(side) - 1, 1) for side in (near, far))
-    distance = min(max(math.sqrt(2 / (variance + 1e-12)), DISTANCE_RANGE[0]), DISTANCE_RANGE[1])
     return (
         math.log(depth)
         - CHANCE * math.sqrt((1 / len(near) + 1 / len(far)) / 2)

@@ -16,8 +16,8 @@ THREADED_EDGES = 20_000  # Below this, handing work to a thread costs more than 
 LONG_EDGES = 1_000_000  # Above this, one loop may run long enough to hold up Ctrl-C.
 FOUNDER_LEVELS = (2, 3)  # The blind levels of each founder.
 DETUNINGS = (0.7, 1.3, 0.85, 1.15)  # Factors on the resolution, one for each generation in turn.
-GAIN_PER_GENERATION = 0.0008  # Each such gain over the founders earns one more generation.
-MAX_GENERATIONS = 10
+GAIN_PER_GENERATION = 0.001  # Each such gain over the founders earns one more generation.
+MAX_GENERATIONS = 8
 SEED_STEP = 1_000_003
 
 
@@ -42,10 +42,11 @@ class Search:
         return Individual(loops.fitness(self.graph, labels, self.scale) / self.total, labels)
 
     def found(self, levels: int, seed: int) -> Nodes:
-        """Grow a partition from nothing."""
+        """Grow a partition from nothing, with its groups numbered in order of appearance."""
         labels = np.zeros(len(self.graph.strengths), np.uint32)
         loops.regroup(self.graph, labels, self.scale, levels, seed, self.stop)
         loops.move_nodes(self.graph, labels, self.scale, seed, self.stop)
+        loops.renumber(labels)
         return labels
 
     def mutate(self, labels: Nodes, seed: int, detuning: float = 1.0) -> Nodes:

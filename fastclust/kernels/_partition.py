@@ -12,14 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastclust.kernels._jit import jit, jit_with
+from fastclust.kernels._vectors import prefetch
 
 Nodes = NDArray[np.uint32]
 Weights = NDArray[np.float64]
 Flag = NDArray[np.uint32]
+Room = tuple[Nodes, Weights]
 
 LEAST_GAIN = 1e-10  # Of a node's strength. A smaller gain is rounding error, and could cycle.
 LONGEST_RUN = 64  # Consecutive nodes that a shuffle keeps together, for the sake of the caches.
 FEWEST_RUNS = 1024
+LOOK_AHEAD = 6  # Rows fetched before their turn,
+USUAL_DEGREE = 32  # and how many edges of each.
 
 inner = jit_with(no_cpython_wrapper=True)
 
@@ -78,20 +82,38 @@ def survey(graph: Graph) -> int:
 
 
 @jit
-def fitness(graph: Graph, labels: Nodes, scale: float) -> float:
-    """Return the modularity, times the graph's total weight."""
-    starts, targets, weights, strengths = graph
-    totals = _weights(len(labels))
-    score = 0.0
+def inner_strengths(graph: Graph, labels: Nodes) -> Weights:
+    """Return the weight from each node to its own group."""
+    starts, targets, weights, _ = graph
+    sums = _weights(len(labels))
     for node in range(len(labels)):
         own, inside = labels[node], 0.0
         for edge in range(starts[node], starts[node + 1]):
             inside += weights[edge] * (labels[targets[edge]] == own)
-        score += inside
-        totals[own] += strengths[node]
+        sums[node] = inside
+    return sums
+
+
+@jit
+def fitness(graph: Graph, labels: Nodes, scale: float) -> float:
+    """Return the modularity, times the graph's total weight."""
+    inside, totals = inner_strengths(graph, labels), _weights(len(labels))
+    score = 0.0
+    for node in range(len(labels)):
+        score += inside[node]
+        totals[labels[node]] += graph.strengths[node]
     for group in range(len(labels)):
         score -= scale * totals[group] * totals[group]
     return score
+
+
+@jit
+def sever(graph: Graph, labels: Nodes, kept: Weights) -> None:
+    """Copy the weights to `kept`, with 0 for each edge between two groups."""
+    starts, targets, weights, _ = graph
+    for node in range(len(labels)):
+        for edge in range(starts[node], starts[node + 1]):
+            kept[edge] = weights[edge] * (labels[targets[edge]] == labels[node])
 
 
 @jit
@@ -195,55 +217,75 @@ def _gather(graph: Graph, labels: Nodes, scale: float, seed: int) -> Nodes:
     starts, targets, weights, strengths = graph
     count = len(labels)
     pieces, joined = _nodes(count), _nodes(count)
-    totals, pull = _weights(count), _weights(count)
+    tally = _weights(2 * count)  # Each piece's pull, then its strength: one cache line for both.
     for node in range(count):
-        pieces[node], totals[node] = node, strengths[node]
+        pieces[node], tally[2 * node + 1] = node, strengths[node]
     order = _shuffled(count, seed)
     for index in range(count):
         node = order[index]
         if joined[node]:
             continue
+        for edge in range(starts[node], starts[node + 1]):
+            other = targets[edge]
+            eligible = (labels[other] == labels[node]) & (other != node)
+            tally[np.uint64(2 * pieces[other])] += weights[edge] * eligible
         best, most = node, 0.0
         for edge in range(starts[node], starts[node + 1]):
             piece = pieces[targets[edge]]
-            pull[piece] += weights[edge]
-            gain = pull[piece] - scale * strengths[node] * totals[piece]
-            gain *= (labels[piece] == labels[node]) & (piece != node)
+            place = np.uint64(2 * piece)
+            gain = tally[place] - scale * strengths[node] * tally[place + np.uint64(1)]
+            tally[place] = 0.0
             if gain > most:
                 best, most = piece, gain
-        for edge in range(starts[node], starts[node + 1]):
-            pull[pieces[targets[edge]]] = 0.0
         if best != node:
             pieces[node], joined[best] = best, 1
-            totals[best] += strengths[node]
+            tally[2 * best + 1] += strengths[node]
     return pieces
 
 
-@jit
+def make_room(edges: int) -> Room:
+    """Allocate for `edges` edges. NumPy, unlike Numba, asks for huge pages, which fault less."""
+    return np.empty(edges, np.uint32), np.empty(edges, np.float64)
+
+
 def contract(graph: Graph, pieces: Nodes, count: int) -> Graph:
     """Return the graph whose nodes are the `count` pieces. Weight within a piece becomes a loop."""
-    starts, targets, weights, strengths = graph
-    first, following = _nodes(count), _nodes(len(pieces))  # Lists of members, counted from 1.
-    for node in range(len(pieces) - 1, -1, -1):
-        following[node], first[pieces[node]] = first[pieces[node]], node + 1
+    return _contract(graph, pieces, count, make_room(min(count**2, len(graph.targets)) + 1))
 
-    room = (count * count if count * count < len(targets) else len(targets)) + 1
-    new_starts, new_strengths = _nodes(count + 1), _weights(count)
-    new_targets, new_weights = np.empty(room, np.uint32), np.empty(room, np.float64)
+
+@jit
+def _contract(graph: Graph, pieces: Nodes, count: int, room: Room) -> Graph:
+    """Contract into `room`, which must hold one edge more than the answer has.
+
+    The members of a piece lie all over the graph, so their rows are fetched some turns ahead.
+    """
+    starts, targets, weights, strengths = graph
+    ends, new_strengths = _nodes(count + 1), _weights(count)
+    for node in range(len(pieces)):
+        ends[pieces[node] + 1] += 1
+        new_strengths[pieces[node]] += strengths[node]
+    for piece in range(count):
+        ends[piece + 1] += ends[piece]
+    firsts, lasts = _nodes(len(pieces) + LOOK_AHEAD), _nodes(len(pieces))  # Rows, piece by piece.
+    for node in range(len(pieces)):
+        place = ends[pieces[node]]
+        firsts[place], lasts[place], ends[pieces[node]] = starts[node], starts[node + 1], place + 1
+
+    new_starts, (new_targets, new_weights) = _nodes(count + 1), room
     pull, seen = _weights(count), _nodes(count)
     filled = 0
     for piece in range(count):
-        member = first[piece]
-        while member:
-            node = np.uint32(member - 1)
-            new_strengths[piece] += strengths[node]
-            for edge in range(starts[node], starts[node + 1]):
+        for member in range(ends[piece - 1] if piece else 0, ends[piece]):
+            ahead = firsts[member + LOOK_AHEAD]
+            for step in range(0, USUAL_DEGREE, 8):
+                prefetch(targets, targets, ahead + step)
+                prefetch(weights, weights, ahead + step)
+            for edge in range(firsts[member], lasts[member]):
                 other = pieces[targets[edge]]
                 new_targets[np.uint32(filled)] = other
                 filled += 1 - seen[other]
                 seen[other] = 1
                 pull[other] += weights[edge]
-            member = following[node]
         new_starts[piece + 1] = filled
         for edge in range(new_starts[piece], new_starts[piece + 1]):
             other = new_targets[edge]
@@ -271,13 +313,27 @@ def overlay(first: Nodes, second: Nodes) -> Nodes:
     return pieces
 
 
-@jit
 def regroup(graph: Graph, labels: Nodes, scale: float, blind: int, seed: int, stop: Flag) -> None:
     """Move nodes, then random pieces of the groups, then pieces of pieces, and so on, in place.
 
     To start from nothing, put all nodes in one group and ask for some `blind` levels. Those gather
     pieces without moving any, which is several times quicker than moves among single nodes.
     """
+    edges = len(graph.targets) + 1
+    _regroup(graph, labels, scale, blind, seed, stop, make_room(edges), make_room(edges))
+
+
+@jit
+def _regroup(
+    graph: Graph,
+    labels: Nodes,
+    scale: float,
+    blind: int,
+    seed: int,
+    stop: Flag,
+    room: Room,
+    spare: Room,
+) -> None:
     places, groups = _nodes(len(labels)), _nodes(len(labels))
     for node in range(len(labels)):
         places[node], groups[node] = node, labels[node]
@@ -292,7 +348,8 @@ def regroup(graph: Graph, labels: Nodes, scale: float, blind: int, seed: int, st
         if count == len(pieces) and blind <= 0:
             break
         blind -= 1
-        graph = contract(graph, pieces, count)
+        graph = _contract(graph, pieces, count, room)
+        room, spare = spare, room
         coarse = _nodes(count)
         for node in range(len(pieces)):
             coarse[pieces[node]] = pieces[node] if blind == 0 else groups[node]

@@ -142,10 +142,9 @@ def checked_graph(graph: Any) -> loops.Graph:
         raise ValueError(f"graph must be a square matrix; got shape {shape}")
     if len(graph.indices) > MAX_EDGES:
         raise ValueError(f"graph may have {MAX_EDGES:,} entries; got {len(graph.indices):,}")
-    # Numba would compile every loop again for a read-only or strided array.
-    weights = np.require(real_array(graph.data, "graph", 1), np.float64, "CAW")
+    weights = _plain(real_array(graph.data, "graph", 1), np.float64)
     starts, targets = (
-        np.require(part, np.int32, "CAW").view(np.uint32) for part in (graph.indptr, graph.indices)
+        _plain(part, np.int32).view(np.uint32) for part in (graph.indptr, graph.indices)
     )
     checked = loops.Graph(starts, targets, weights, np.empty(shape[0]))
     node = loops.survey(checked)
@@ -168,6 +167,11 @@ def checked_resolution(resolution: Any) -> float:
 def checked_seed(random_state: Any) -> int:
     """Return `random_state` as an int, if it is a valid seed."""
     return integer(random_state, "random_state", 0, MAX_SEED)
+
+
+def _plain(array: NDArray[Any], dtype: type) -> NDArray[Any]:
+    """Copy `array` if it is read-only or strided, or Numba would compile every loop again."""
+    return array.astype(dtype, copy=not array.flags.carray)
 
 
 def _search(graph: Any, resolution: float) -> Search:
