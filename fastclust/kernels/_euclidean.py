@@ -39,6 +39,7 @@ Found = tuple[Indices, Squares, float]  # The last is NaN if some number was not
 MAX_BYTE_COLUMNS = INT32_MAX // 255**2  # Up to here, a squared distance of bytes fits int32.
 FEW = 5  # With fewer rows or queries than this, encoding costs more than it saves.
 SAMPLE_ROWS = 9  # Of the table, and as many of the queries, to place the grid.
+HEADROOM = 3  # In few columns, the rows beyond the sample would be clipped to the same codes.
 BLOCK_BYTES = 2**17  # Rows are encoded in blocks that the second-level cache holds,
 BLOCK_ROWS = (64, 1024)  # within these bounds.
 MANY = 128  # With so many queries it pays to look for repeated rows.
@@ -148,7 +149,7 @@ def _place_grid(rows: Table, queries: Table, n: int) -> Grid:
     suits_bytes = v.MULTIPLIES_BYTES and n <= COARSE_NEIGHBORS and columns in COARSE_COLUMNS
     with np.errstate(all="ignore"):
         sample -= center
-        reach = sorted(np.abs(sample).max(axis=1).tolist())[-2]
+        reach = sorted(np.abs(sample).max(axis=1).tolist())[-2] * (1 + HEADROOM / columns)
         if suits_bytes and len(rows) * len(queries) >= COARSE_PAIRS:
             products = sample @ sample.T
             squares = products.diagonal() + products.diagonal()[:, np.newaxis] - 2 * products
