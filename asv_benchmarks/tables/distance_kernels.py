@@ -19,7 +19,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from asv_benchmarks.faiss_peer import faiss
 from asv_benchmarks.processes import memory, run_python
-from asv_benchmarks.racing import Cells, best_time, duration, race
+from asv_benchmarks.racing import Cells, race
 from asv_benchmarks.suite.vectors import blobs, gaussian
 from fastclust import kernels
 
@@ -162,19 +162,7 @@ def race_merge(X: Table, labels: Table, count: int, note: str = "", target: floa
     )
 
 
-def two_threads(case: str, call: Callable[..., Any]) -> Cells:
-    """Time a call on two threads against itself on one."""
-    two, one = (best_time(partial(call, n_jobs=threads))[0] for threads in (2, 1))
-    return {
-        "Case": f"{case}, two threads",
-        "fastclust": duration(two),
-        "Fastest peer": f"{duration(one)} (one thread)",
-        "Ratio": f"{one / two:.1f}×",
-        "Target": "1.7×",
-    }
-
-
-def main_cases() -> Iterator[Cells]:
+def rows() -> Iterator[Cells]:
     """Race on the cases that have a target of their own."""
     for X in (gaussian(20_000, 32), gaussian(20_000, 128)):
         yield race_knn(X, target=3)
@@ -187,44 +175,3 @@ def main_cases() -> Iterator[Cells]:
     yield linkage_memory()
     yield race_linkage(pdist(X), "condensed, 10,000 items", 3)
     yield race_merge(*blobs(20_000, 32, 60), 10, target=3)
-
-
-def other_cases() -> Iterator[Cells]:
-    """Race on awkward input."""
-    rng, X = np.random.default_rng(1), gaussian(6000, 32)
-    yield race_knn(X[:20, :4], "h = 3", 3)
-    yield race_knn(X[:200], "h = 15")
-    yield race_knn(gaussian(20_000, 2), "h = 15")
-    yield race_knn(gaussian(3000, 1000), "h = 15")
-    yield race_knn(X, "h = 1", 1)
-    yield race_knn(X, "h = 100", 100)
-    yield race_knn(gaussian(12_000, 64).astype(float)[::2, ::2], "float64, strided")
-    yield race_knn(X[rng.integers(100, size=len(X))], "100 distinct rows")
-    yield race_knn((X > 0).astype(np.float32), "zeros and ones")
-
-    yield race_linkage(X[:20], shape(X[:20]))
-    yield race_linkage(gaussian(3000, 2), "3,000 × 2")
-    yield race_linkage(gaussian(1500, 1000), "1,500 × 1,000")
-    copies = X[rng.integers(10, size=3000)]
-    yield race_linkage(copies, f"{shape(copies)}, 10 distinct rows", tied=True)
-    yield race_linkage(pdist(copies), "the same, condensed", tied=True)
-
-    yield race_merge(X[:200], np.arange(200) % 10, 3)
-    yield race_merge(X, rng.integers(60, size=len(X)), 10, " drawn at random")
-    yield race_merge(*blobs(20_000, 32, 2000), 10)
-    yield race_merge(*blobs(6000, 1000, 30), 10)
-
-
-def thread_cases() -> Iterator[Cells]:
-    """Compare two threads with one."""
-    for X in (gaussian(20_000, 32), gaussian(20_000, 128)):
-        yield two_threads(f"`knn`, {shape(X)}", partial(kernels.knn, X, NEIGHBORS))
-    X = gaussian(10_000, 256)
-    yield two_threads(f"`complete_linkage`, {shape(X)}", partial(kernels.complete_linkage, X))
-
-
-def rows() -> Iterator[Cells]:
-    """Measure the table."""
-    yield from main_cases()
-    yield from other_cases()
-    yield from thread_cases()

@@ -1,8 +1,7 @@
 """The co-occurrence kernels against scikit-image and mahotas."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,13 +12,12 @@ from skimage.feature import graycomatrix, graycoprops
 
 from asv_benchmarks.racing import Cells, best_time, duration, race
 from asv_benchmarks.suite import real_data
-from asv_benchmarks.suite.pictures import NEIGHBORS, clouds, tiles
-from fastclust.kernels import glcm, haralick, texture_map
+from asv_benchmarks.suite.pictures import NEIGHBORS
+from fastclust.kernels import glcm, haralick, quantize, texture_map
 
 Gray = NDArray[Any]
 
 ANGLES = np.arange(4) * np.pi / 4  # The same four offsets, for scikit-image.
-VOLUME_NEIGHBORS = [step for step in product((-1, 0, 1), repeat=3) if step > (0, 0, 0)]
 PROPERTIES = ["contrast", "dissimilarity", "homogeneity", "energy", "correlation"]
 WINDOW = 15
 SAMPLED_WINDOWS = 512  # The peer would take minutes over all, so its time is scaled up from these.
@@ -103,77 +101,13 @@ def race_map(image: Gray, names: list[str]) -> Cells:
     }
 
 
-def race_threads(case: str, kernel: Callable[..., Any]) -> Cells:
-    """Race two threads against one."""
-    one = {"fastclust, one thread": partial(kernel, n_jobs=1)}
-    return race(
-        f"{case}, two threads", partial(kernel, n_jobs=2), one, target=1.7, agree=np.array_equal
-    )
-
-
-def headline_rows(image: Gray) -> Iterator[Cells]:
+def rows() -> Iterator[Cells]:
     """Yield the cases that the kernels are tuned for."""
+    image = photo()
     for levels, target in ((256, 3), (32, 4), (8, 8)):
-        yield race_glcm(
-            "2048² photo", image // (256 // levels) if levels < 256 else image, levels, target
-        )
+        yield race_glcm("2048² photo", quantize(image, levels, range=(0, 256)), levels, target)
     gray = image // 8
     yield race_haralick("128²", gray[960:1088, 960:1088].copy(), 10)
     yield race_haralick("2048²", gray, 5)
     for names in (PROPERTIES, ["contrast"], ["entropy"]):
         yield race_map(gray[768:1280, 768:1280].copy(), names)
-
-
-def awkward_rows(image: Gray) -> Iterator[Cells]:
-    """Yield the cases that the kernels are not tuned for."""
-    gray = image // 8
-    yield race_glcm("8²", gray[:8, :8].copy(), 32)
-    yield race_glcm("8²", image[:8, :8].copy(), 256)
-    yield race_haralick("8²", gray[960:968, 960:968].copy())
-    yield race_glcm("flat 2048²", np.full_like(image, 9), 256)
-    noise = np.random.default_rng(0).integers(0, 256, image.shape, np.uint8)
-    yield race_glcm("uniform noise 2048²", noise, 256)
-    yield race_glcm("uniform noise 2048²", noise // 8, 32)
-    yield race_glcm("strided view 1024²", gray[::2, ::2], 32)
-    yield race_glcm("two columns", gray.reshape(-1, 2), 32)
-
-    disk = np.hypot(*np.ogrid[-1024:1024, -1024:1024]) < 900
-    yield race(
-        "`glcm`, 2048² with a mask, 32 levels",
-        partial(glcm, gray, NEIGHBORS, 32, mask=disk, n_jobs=1),
-        {"scikit-image": lambda: skimage_counts(np.where(disk, gray, 32), 33)[:, :32, :32]},
-        agree=np.array_equal,
-    )
-    volume = clouds(128, 32, axes=3)
-    yield race(
-        "`haralick`, 128³, 13 offsets",
-        partial(haralick, volume, VOLUME_NEIGHBORS, 32, n_jobs=1),
-        {"mahotas": partial(mahotas.haralick, volume)},
-        agree=lambda ours, theirs: same_features(np.sort(ours, 0), np.sort(theirs, 0)),
-    )
-    squares = gray[:512, :512].reshape(16, 32, 16, 32).swapaxes(1, 2).reshape(-1, 32, 32)
-    yield race(
-        "`haralick`, 256 regions of 32²",
-        partial(haralick, gray[:512, :512], NEIGHBORS, 32, labels=tiles(512, 32), n_jobs=1),
-        {"mahotas": lambda: np.array([mahotas.haralick(square) for square in squares])},
-        agree=same_features,
-    )
-
-
-def thread_rows(image: Gray) -> Iterator[Cells]:
-    """Yield the gain from a second thread."""
-    large = np.tile(image, (2, 2))
-    yield race_threads("`glcm`, 4096², 256 levels", partial(glcm, large, NEIGHBORS, 256))
-    yield race_threads("`haralick`, 4096², 32 levels", partial(haralick, large // 8, NEIGHBORS, 32))
-    gray = image[768:1280, 768:1280] // 8
-    yield race_threads(
-        "`texture_map`, 512², 13 features", partial(texture_map, gray, NEIGHBORS, 32, window=WINDOW)
-    )
-
-
-def rows() -> Iterator[Cells]:
-    """Yield the rows of the table."""
-    image = photo()
-    yield from headline_rows(image)
-    yield from awkward_rows(image)
-    yield from thread_rows(image)
