@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastclust._ext import load
 from fastclust.errors import FeaturelessError
 from fastclust.features.pages.blobs import (
+    AREA,
     BOTTOM,
     LEFT,
     RIGHT,
@@ -28,7 +29,9 @@ from fastclust.features.pages.orientation import find_orientation
 WORKING_SIZE = 1600
 """A page needs no more pixels than this on its longer side: A4 at about 140 dpi."""
 
+PAGE_ASPECT = 1.5  # The longer side of a usual page over the shorter.
 SMALL_PRINT, COMFORTABLE_PRINT = 12, 20  # Letter heights in pixels, before and after a zoom.
+CLOSE_UP_PLACES = 16  # Tried along each side.
 INK_DEPTH, CORE_DEPTH = 0.4, 0.6  # Where ink begins, and where the cores of strokes do.
 RUN_TOGETHER = 1 / 3  # The share of the text in wide glyphs at which the cores are read too.
 
@@ -42,6 +45,7 @@ MIN_LINE = 3  # Glyphs.
 MAX_OVERLAP = 1.1  # The widths of a line's glyphs over the width of the line.
 STEADY_SHARE = 0.25  # With less of its glyphs in steady lines, a page is a picture,
 RULED = 1.4  # unless its piling is above this.
+FEW, STRAY_INK = 80, 0.08  # Fewer glyphs with a smaller share of the ink are part of a picture.
 
 
 class Layout(NamedTuple):
@@ -77,7 +81,7 @@ def find_layouts(page: NDArray[np.uint8]) -> list[Layout]:
     cores of its strokes, so that it can match both sharper and blurrier pages of its script.
     """
     # Whole factors are several times faster, and going by area lets a long strip keep its letters.
-    shrink = min(max(1, int(np.sqrt(1.5 * page.size) // WORKING_SIZE)), *page.shape)
+    shrink = min(max(1, int(np.sqrt(PAGE_ASPECT * page.size) // WORKING_SIZE)), *page.shape)
     view = _resized(page, 1 / shrink)
     layout = _analyze(view, INK_DEPTH)
     if layout.size < SMALL_PRINT:
@@ -103,11 +107,10 @@ def _close_up(page: NDArray[np.uint8], layout: Layout, shrink: int) -> NDArray[n
     page = np.rot90(page, -layout.sideways)
     side = int(WORKING_SIZE / zoom)
     x, y = layout.blobs[layout.glyphs, X : Y + 1].T * shrink
+    rows, columns = y + layout.slope * x, x - layout.slope * y
     window = []
-    for places, length in zip(
-        (y + layout.slope * x, x - layout.slope * y), page.shape, strict=True
-    ):
-        starts = np.linspace(0, max(length - side, 0), 16).astype(int)
+    for places, length in zip((rows, columns), page.shape, strict=True):
+        starts = np.linspace(0, max(length - side, 0), CLOSE_UP_PLACES).astype(int)
         before, through = np.searchsorted(np.sort(places), [starts, starts + side])
         start = starts[np.argmax(through - before)]
         window.append(slice(start, start + side))
@@ -136,8 +139,10 @@ def _analyze(page: NDArray[np.uint8], depth: float) -> Layout:
     text = long & _are_steady(blobs[glyphs] / size, lines)[lines]
     if text.mean() < STEADY_SHARE:
         text = long & (piling > RULED)
-    require_text(int(text.sum()))
-    return Layout(runs, slope, blobs, size, glyphs[text], lines[text], sideways)
+    glyphs, lines = glyphs[text], lines[text]
+    stray = len(glyphs) < FEW and blobs[glyphs, AREA].sum() < STRAY_INK * blobs[:, AREA].sum()
+    require_text(0 if stray else len(glyphs))
+    return Layout(runs, slope, blobs, size, glyphs, lines, sideways)
 
 
 def _are_steady(glyphs: Measures, lines: NDArray[np.int32]) -> NDArray[np.bool_]:

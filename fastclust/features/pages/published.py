@@ -26,6 +26,6 @@ def describe_classes(page: NDArray[np.uint8]) -> Arrays:
 
 
 PUBLISHED = Descriptor(
-    "page-classes-5", describe_classes, letter_classes.fit_scales, letter_classes.scaled_features
+    "page-classes-6", describe_classes, letter_classes.fit_scales, letter_classes.scaled_features
 )
 """Compares grey pages by the paper's descriptor, so that its experiments can be repeated."""

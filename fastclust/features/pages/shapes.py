@@ -10,7 +10,7 @@ from fastclust.features.pages.layout import Layout, find_layouts
 from fastclust.features.pages.letters import Letters, find_letters
 from fastclust.features.projection import unit_rows
 
-RECORD = "alphabet-7"
+RECORD = "alphabet-8"
 
 SIDE, DIRECTIONS, ZONES = 16, 8, 4  # As in _ext/glyphs.pyx.
 ZONE_BLUR = 0.33  # In zones.
