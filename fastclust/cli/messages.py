@@ -51,9 +51,9 @@ def _progress_lines() -> Callable[[str, int, int], None]:
 
     def show(step: str, done: int, total: int) -> None:
         nonlocal last
-        if time.monotonic() - last > SECONDS_BETWEEN_LINES and done < total:
+        if time.monotonic() - last > SECONDS_BETWEEN_LINES and 0 < done < total:
             last = time.monotonic()
-            say(f"{step}: {done:,} of {total:,}" if total > 1 else step)
+            say(f"{step}: {done:,} of {total:,}")
 
     return show
 
