@@ -85,7 +85,7 @@ cdef class BoundedTable(Table):
             self.measure(&self.scratch, ours, theirs, level, 0, 1, bound)
             return False
         with gil:
-            self.batch.append((ours, theirs))
+            self.batch.append((self.groups.size(ours) * self.groups.size(theirs), ours, theirs))
             if len(self.batch) == PAIRS_PER_THREAD * self.threads:
                 self.finish_batch(level, bound)
         return True
@@ -99,13 +99,13 @@ cdef class BoundedTable(Table):
         return self.groups.search(scratch, ours, theirs, part, parts, bound)
 
     cdef int finish_batch(self, intp level, double *bound) except -1:
-        """Measure the waiting pairs. If there are too few for the threads, cut their searches."""
+        """Measure the waiting pairs, largest first. A search that dwarfs the rest is cut up."""
         if not self.batch:
             return 0
-        parts = 1 if level == PROBED else (self.threads - 1) // len(self.batch) + 1
-        pieces = [
-            (*pair, level, part, parts, bound[0]) for pair in self.batch for part in range(parts)
-        ]
+        pieces, total = [], sum([waiting[0] for waiting in self.batch])
+        for pairs, ours, theirs in sorted(self.batch, reverse=True):
+            parts = 1 if level == PROBED else max(round(self.threads * pairs / total), 1)
+            pieces += [(ours, theirs, level, part, parts, bound[0]) for part in range(parts)]
         self.batch = []
         try:
             bound[0] = max(self.divide(self.measure_piece, pieces))
@@ -115,6 +115,7 @@ cdef class BoundedTable(Table):
         return 0
 
     def measure_piece(self, piece):
+        """Return the raised bound, on any thread."""
         cdef Arena arena = Arena()
         cdef Scratch scratch = self.groups.new_scratch(arena)
         cdef intp ours, theirs, level, part, parts
