@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 # Codes repay their making only beyond this many queries and pairs.
 FEW_QUERIES = 8
 FEW_PAIRS = 64 * 64
+TINY_WORK = 1 << 13  # Columns times pairs that take less time than planning a search.
 STORED_BLOCK = 1 << 17  # Precomputed distances that are converted and searched at a time.
 
 # A k-d tree always wins on narrow tables. On others it is tried on a few queries, and used if they
@@ -111,7 +112,7 @@ def knn(
         _search_stored(asked, name, answer, threads)
         return Neighbors(answer.indices, answer.distances)
     rows, unit = as_rows(metric, **tables)
-    if len(asked) * len(items) <= FEW_PAIRS:
+    if len(asked) * items.size <= TINY_WORK:
         loops.search_directly(rows[-1], rows[0], answer, 0, len(asked))
     elif not search_tree(rows[-1], rows[0], answer, len(items), threads):
         _search_all(rows[-1], rows[0], answer, threads)
@@ -165,7 +166,8 @@ def search_tree(queries: Rows, rows: Rows, answer: Answer, rival: int, threads: 
 
 def _search_all(queries: Rows, rows: Rows, answer: Answer, threads: int) -> None:
     """Fill `answer` by looking at every pair."""
-    if len(queries) <= FEW_QUERIES or 2 * answer.size > len(rows):
+    few = len(queries) <= FEW_QUERIES or len(queries) * len(rows) <= FEW_PAIRS
+    if few or 2 * answer.size > len(rows):
         pieces = spans(len(queries), rows_per_item(len(rows) * (rows.width + answer.size)))
         find = load("distances").search_directly
         map_threads(lambda span: find(queries, rows, answer, *span), pieces, threads)
