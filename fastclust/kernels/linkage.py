@@ -146,7 +146,7 @@ class Computed:
 
 
 def _link(items: Stored | Computed, threads: int) -> NDArray[np.float64]:
-    """Return the tree: from graphs of close pairs while the table would be large, then from it."""
+    """Link on graphs of close pairs while the table would be large, then on the table."""
     loops, groups = load("distances"), np.arange(items.count)
     if items.count < GRAPH_FROM:
         distances = np.empty(items.count * (items.count - 1) // 2)

@@ -6,9 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 DARK_OFFSET = 8  # Added to each channel, so that the noise of dark pixels has little color.
-HALF_SATURATION = (
-    0.4  # The log ratio that maps to 1/2. Bins are finest near gray, as most colors are.
-)
+HALF_SATURATION = 0.4  # The log ratio that maps to 1/2. Bins are finest near gray.
 CHROMA_BINS = 16
 BRIGHTNESS_BINS = 4
 CHROMA_BLUR = 0.7  # In bins. A color near the edge of a bin counts on both sides.
