@@ -68,7 +68,7 @@ def cluster(
     found = approximate_knn(rows, size, metric=metric, random_state=seed, n_jobs=threads)
     graph = graph_from_neighbors(*found, bandwidth=bandwidth, order=order)
     originals = find_originals(found)
-    points = locator(rows, metric, float(found.distances[:, -1].max()) or 1.0, seed)
+    unit = float(found.distances[:, -1].max() or abs(rows).max() or 1)
     del found
 
     def cluster_distinct(kept: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -84,6 +84,7 @@ def cluster(
 
     checked, banded = checked_graph(graph), bandwidth is not None
     if banded or (originals == np.arange(len(rows))).all():
+        points = locator(rows, metric, unit, seed)
         problem = Problem(rows, metric, points, checked, banded, seed, threads)
         labels = problem.solve(n_clusters, given)
     else:

@@ -39,6 +39,7 @@ RESOLUTION_STEP = 2.0
 LOWEST, HIGHEST = 0.02, 1e9  # The resolutions tried.
 BISECTIONS = 3
 CUT_TOLERANCE = 1e-3
+TIGHTER = 0.9  # The share of the scatter below which merging by distance overrules the graph.
 
 
 @dataclass(frozen=True)
@@ -70,26 +71,33 @@ class Problem:
 
     def _find(self, plain: Nodes) -> Labels:
         """Return the groups that valleys part, given those of plain modularity."""
-        labels = self._patches(plain).join(1, 0)
+        labels = self._patches(self._subdivide(plain), plain).join(1, 0)
         if not labels.any() and len(labels) <= RETRY_ROWS:
-            labels = self._patches(self._evolve(RETRY_RESOLUTION)).join(1, 0)
+            finer = self._evolve(RETRY_RESOLUTION)
+            labels = self._patches(finer, finer).join(1, 0)
         return self._settle(labels)
 
     def _fit(self, plain: Nodes, n_clusters: int) -> Labels:
-        """Return the better of two partitions into `n_clusters` groups.
+        """Return the best of up to three partitions into `n_clusters` groups.
 
         Tuning the resolution suits groups of like size. Joining patches suits uneven or curved
-        groups, which a resolution cuts up sooner than it parts them.
+        groups, which a resolution cuts up sooner than it parts them. And when groups must merge
+        across valleys, the graph says little, so the nearest may be the ones to merge.
         """
         tuned = self._merge(self._fewest_groups(plain, 1.0, n_clusters), n_clusters)
-        patches = self._patches(plain)
+        patches = self._patches(self._subdivide(plain), plain)
         if len(patches.sizes) < n_clusters:
             return tuned
-        # Where the graph falls apart, cuts tie. Then joining wins if it never crossed a valley.
-        crossed = _count(patches.join(n_clusters, 0)) > n_clusters
+        distinct = patches.join(n_clusters, 0)
+        crossed = _count(distinct) > n_clusters
         joined = self._merge(patches.join(n_clusters, math.inf), n_clusters)
+        # Where the graph falls apart, cuts tie. Then joining wins if it never crossed a valley.
         margin = CUT_TOLERANCE if crossed else -CUT_TOLERANCE
-        return joined if self._cut(joined) + margin < self._cut(tuned) else tuned
+        best = joined if self._cut(joined) + margin < self._cut(tuned) else tuned
+        if not crossed or len(self.rows) > THOROUGH_ROWS:
+            return best
+        nearest = self._merge(distinct, n_clusters)
+        return nearest if self._scatter(nearest) < TIGHTER * self._scatter(best) else best
 
     def _evolve(self, resolution: float, graph: Graph | None = None) -> Nodes:
         search = Search(graph or self.graph, resolution)
@@ -111,8 +119,7 @@ class Problem:
         scaled = strengths / np.sqrt(np.where(totals > 0, totals, 1))[labels]
         return self._evolve(INNER_RESOLUTION * scaled.sum(), Graph(starts, targets, within, scaled))
 
-    def _patches(self, wholes: Nodes) -> Patches:
-        labels = self._subdivide(wholes)
+    def _patches(self, labels: Nodes, wholes: Nodes) -> Patches:
         return Patches(
             self.points, self.graph, labels, wholes, only_linked=self.banded, seed=self.seed
         )
@@ -156,6 +163,11 @@ class Problem:
         sources = np.arange(count).repeat(np.diff(starts))
         leaving = np.flatnonzero((sources != targets[: starts[-1]]) & (strengths[sources] > 0))
         return float((weights[leaving] / strengths[sources[leaving]]).sum())
+
+    def _scatter(self, labels: Labels) -> float:
+        """Return the sum of the squared distances from the rows to the centers of their groups."""
+        groups = np.split(labels.argsort(kind="stable"), np.bincount(labels).cumsum()[:-1])
+        return sum(float(self.points(rows).var(axis=0).sum()) * len(rows) for rows in groups)
 
 
 def confidence(graph: Graph, labels: Labels) -> NDArray[np.float64]:

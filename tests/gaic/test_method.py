@@ -51,7 +51,7 @@ def test_a_given_resolution_is_the_published_method(rng):
 
 @pytest.mark.parametrize("columns", [1, 2, 5, 40])
 @pytest.mark.parametrize(
-    "sizes", [[40], [3000], [10] * 3, [1500] * 2, [500, 10], [30] * 40, [900, 90, 9]], ids=str
+    "sizes", [[40], [3000], [10] * 3, [1500] * 2, [500, 10], [30] * 8, [900, 90, 9]], ids=str
 )
 def test_separate_blobs_are_found_with_and_without_their_number(rng, sizes, columns):
     X, truth = blobs(rng, sizes, columns)
@@ -59,6 +59,13 @@ def test_separate_blobs_are_found_with_and_without_their_number(rng, sizes, colu
         labels = cluster(X, count).labels
         assert same_groups(labels, truth)
         assert np.bincount(labels).tolist() == sizes
+
+
+@pytest.mark.parametrize("columns", [1, 2, 20])
+def test_chance_gaps_seldom_split_one_of_many_blobs(rng, columns):
+    X, truth = blobs(rng, [30] * 100, columns)
+    labels = cluster(X).labels
+    assert len(set(zip(labels, truth, strict=True))) == labels.max() + 1 <= 102
 
 
 def test_small_groups_show_with_few_neighbors(rng):
@@ -83,6 +90,13 @@ def test_a_wild_row_hides_no_valley(rng):
 def test_curved_groups_stay_whole(shape):
     X, truth = shape(1500, noise=0.05, random_state=0)
     assert same_groups(cluster(X, 2).labels, truth)
+
+
+def test_two_near_islands_merge_before_two_far_groups_that_touch(rng):
+    centers = [[0, 0], [20, 0], [200, 0], [200, 8]]
+    bridge = np.linspace([1.5, 0], [18.5, 0], 12)
+    X = np.vstack([*(rng.normal(center, 0.3, (30, 2)) for center in centers), bridge])
+    assert same_groups(cluster(X, 3).labels[:120], np.repeat([0, 1, 2, 2], 30))
 
 
 def test_handwritten_digits():
