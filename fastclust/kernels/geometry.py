@@ -20,6 +20,7 @@ Indices = NDArray[np.int32]
 FULL_SIDE = 512
 NEAR, FAR = 6.0, 150.0  # Closer matches share their pixels; farther ones need not agree.
 SLACK = 0.25  # The error allowed in a neighbor's place, as a share of its distance.
+PATCH = 14.0  # Matches so near in either photo, and with like motions, repeat each other.
 TWIST = 0.45  # The difference allowed in zoom and turn: a factor of 1.55, or 25 degrees.
 
 MOTION_ROWS = 6  # x, y in the first photo; x, y in the second; the zoom times cos, sin of the turn.
@@ -59,6 +60,13 @@ def neighbor_support(first: Floats, second: Floats, pairs: Indices) -> tuple[Flo
     support = np.empty(len(pairs), np.int32)
     count_support(v.readable(first), v.readable(second), pairs, len(pairs), motions, support)
     return motions, support
+
+
+def patch_sizes(motions: Floats) -> Indices:
+    """Return how many matches, itself included, describe much the same patch as each."""
+    sizes = np.empty(motions.shape[1], np.int32)
+    _count_patches(motions, sizes)
+    return sizes
 
 
 def affine_errors(motions: Floats, support: Indices, weights: Floats) -> Floats:
@@ -107,6 +115,19 @@ def count_support(
             agrees &= off_cos * off_cos + off_sin * off_sin < twist * gain
             agreeing = np.int32(agreeing + agrees)
         support[i] = agreeing
+
+
+@v.loop
+def _count_patches(motions: Floats, sizes: Indices) -> None:
+    reach, twist = np.float32(PATCH**2), np.float32(TWIST**2)
+    for i in range(len(sizes)):
+        size, gain = np.int32(0), motions[4, i] ** 2 + motions[5, i] ** 2
+        for j in range(len(sizes)):
+            before = (motions[0, j] - motions[0, i]) ** 2 + (motions[1, j] - motions[1, i]) ** 2
+            after = (motions[2, j] - motions[2, i]) ** 2 + (motions[3, j] - motions[3, i]) ** 2
+            unlike = (motions[4, j] - motions[4, i]) ** 2 + (motions[5, j] - motions[5, i]) ** 2
+            size = np.int32(size + (((before < reach) | (after < reach)) & (unlike < twist * gain)))
+        sizes[i] = max(size, 1)
 
 
 @jit_with(_nrt=False, fastmath={"reassoc", "contract", "nsz"})

@@ -36,7 +36,7 @@ class Look(NamedTuple):
 
 NEAREST = 48
 FIRST_LOOK, SECOND_LOOK = Look(16, 4), Look(6, 1)
-SETTLED = 2  # Times the threshold: a response that spares the second look.
+SETTLED = 2  # So many responders spare the second look.
 
 
 class Network:
@@ -165,7 +165,7 @@ class Network:
             return self._look(view, sources, Look(0, len(sources)))
         # Most photos that have a scene find it among the nearest. The rest look further.
         near = self._look(view, sources[:NEAREST], FIRST_LOOK)
-        if any(r.evidence > SETTLED * self.settings.least_evidence for r in near.values()):
+        if len(near) >= (SETTLED if self.settings.link else 1):
             return near
         return near | self._look(view, sources[NEAREST:], SECOND_LOOK)
 

@@ -17,20 +17,21 @@ MAX_TURN = 0.3  # Radians, in the mean of the keypoints' own angles.
 VOTERS = 48
 ANCHORS = np.mgrid[0:3, 0:3].reshape(2, -1).astype(np.float32) / 2
 CLOSE = 2.5  # Pixels: a match that a map explains.
-# The less usual a map is for an overlay, the closer a match must be to vote for it.
-SHIFTED, ZOOMED = 2.0, 0.8
+EXACT = 0.25  # Pixels: the median error on a logo.
 QUORUM = 0.4
-TELLING = 0.5  # The weight of a match that is no mere repeat, as on a tiled watermark.
+TELLING = 0.35  # The weight of a match that is no mere repeat, as on a tiled watermark.
 HALO = 16.0  # Pixels around such a match belong to the overlay.
 
 MARGIN = 0.1  # Of each side is left out, since frames and stamps lie there.
 CELL = 32  # Pixels: the overlap is judged in squares.
 CELL_SHARE = 0.25  # Of a square's keypoints must be explained.
 COVERAGE = 0.22  # Of the squares with keypoints must be explained.
-WIDE_OVERLAP = 30  # Squares.
-ELSEWHERE = 50.0  # Pixels from the map.
+EXACT_COVERAGE = 0.5  # The same, where the pixels are copies.
+WIDE_OVERLAP = 30  # Squares: a tiled watermark is judged by at least so many.
+ELSEWHERE = 80.0  # Pixels from the map.
 TILED = 0.25  # Matches elsewhere for each on the map.
 EDGE = 0.15  # Of a side.
+MOST = 0.75
 
 
 class Agreement(NamedTuple):
@@ -52,14 +53,10 @@ def find_overlay(found: Agreement, first: View, second: View) -> NDArray[np.bool
     if not abs(sin) < MAX_TURN * cos:
         return None
     voters = voters[:4, :: -(-voters.shape[1] // VOTERS)]
+    anchored = _elect(voters, *_anchored_maps(first.size, second.size), proposers=0)
     shifts = voters[2:] - voters[:2]
-    anchored = _elect(voters, *_anchored_maps(first.size, second.size), CLOSE, proposers=0)
-    upright = (
-        anchored
-        or _elect(voters, np.ones_like(shifts), shifts, SHIFTED, proposers=1)
-        or _elect(voters, *_proposed_maps(voters), ZOOMED, proposers=2)
-    )
-    if not upright:
+    shifted = anchored or _elect(voters, np.ones_like(shifts), shifts, proposers=1)
+    if not (upright := shifted or _elect(voters, *_proposed_maps(voters), proposers=2)):
         return None
     errors = _errors(motions, *upright)
     explained = errors < CLOSE
@@ -67,19 +64,23 @@ def find_overlay(found: Agreement, first: View, second: View) -> NDArray[np.bool
     agreeing, textured = _count_squares(telling, first, second, *upright)
     # A tiled watermark also matches its other copies, each at a shift of its own.
     elsewhere = np.count_nonzero(found.local & (errors > ELSEWHERE))
-    tiled = elsewhere > TILED * np.count_nonzero(explained)
-    # A drone, too, moves without turning, and depth may spoil most of a slim overlap.
-    suspect = anchored or tiled or textured > WIDE_OVERLAP or _at_one_edge(voters, first, second)
-    if agreeing > COVERAGE * max(textured, tiled * WIDE_OVERLAP) or not suspect:
+    tiled = bool(shifted) and elsewhere > TILED * np.count_nonzero(explained)
+    bare = agreeing <= COVERAGE * max(textured, tiled * WIDE_OVERLAP)
+    # A level camera, too, can see just a tower or a skyline again. But it puts that in no special
+    # place, and the fit is seldom as exact.
+    placed = anchored or tiled or _at_one_edge(motions[:4, explained], first, second)
+    exact = not anchored and np.median(errors[found.whole]) < EXACT
+    if not ((placed and bare) or (exact and agreeing < EXACT_COVERAGE * textured)):
         return None
     x, y = motions[:2, np.newaxis] - motions[:2, explained, np.newaxis]
-    return (x * x + y * y).min(axis=0, initial=np.inf) < HALO**2
+    return (x * x + y * y).min(axis=0) < HALO**2
 
 
-def _at_one_edge(voters: Floats, first: View, second: View) -> bool:
-    """Say whether matches lie along the same edge of both photos, as a signature does."""
-    middle = np.median(voters, axis=1).reshape(2, 2) / np.array([first.size, second.size])
-    return bool((middle < EDGE).all(axis=0).any() or (middle > 1 - EDGE).all(axis=0).any())
+def _at_one_edge(places: Floats, first: View, second: View) -> bool:
+    """Say whether most matches lie along the same edge of both photos, as on a signature."""
+    shares = places.reshape(2, 2, -1) / np.array([first.size, second.size])[..., np.newaxis]
+    along = np.concatenate([shares < EDGE, shares > 1 - EDGE], axis=1).all(axis=0)
+    return bool(along.mean(axis=1).max() > MOST)
 
 
 def _anchored_maps(first: Floats, second: Floats) -> tuple[Floats, Floats]:
@@ -100,10 +101,10 @@ def _proposed_maps(voters: Floats) -> tuple[Floats, Floats]:
 
 
 def _elect(
-    voters: Floats, zoom: Floats, shift: Floats, tolerance: float, proposers: int
+    voters: Floats, zoom: Floats, shift: Floats, proposers: int
 ) -> tuple[Floats, Floats] | None:
     """Return the map that most matches fit, if enough do besides those that proposed it."""
-    votes = np.maximum(0, tolerance - _errors(voters, zoom, shift))
+    votes = np.maximum(0, CLOSE - _errors(voters, zoom, shift))
     best = votes.sum(axis=1).argmax()
     if np.count_nonzero(votes[best]) - proposers <= QUORUM * max(0, voters.shape[1] - proposers):
         return None

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastclust.kernels._hamming import match_bits
-from fastclust.kernels.geometry import Floats, Indices, affine_errors, neighbor_support
+from fastclust.kernels.geometry import Floats, Indices, affine_errors, neighbor_support, patch_sizes
 from fastclust.kernels.neurons import nearest_neurons
 from fastclust.kernels.responses import ending_response
 from fastclust.kernels.screening import CODE_BYTES, screen
@@ -21,15 +21,15 @@ MATCH_LIMIT = 0.66
 # A match counts fully if the next nearest ending is clearly farther, and is itself not close.
 # Bricks, letters and straight edges have close rivals; one that is only nearly repeated can still
 # stand out by chance. Each pair is where the weight starts to rise, and where it reaches one.
-LEAD = (-0.05, 0.08)
-RARITY = (0.23, 0.59)
+LEAD = (-0.05, 0.2)
+RARITY = (0.12, 0.55)
 
 NEIGHBORS = 3  # Must move with a match, for it to agree locally.
 ON_THE_MAP = 8.0  # Pixels from the affine map, for a match to agree with the whole.
 # A match earns most by lying near the map: these distances give these shares. Depth and
 # perspective put true matches well off it, where chance still puts few.
-MAP_CREDIT = (2.0, 10.0, 35.0), (0.75, 0.35, 0.0)
-LOCAL_CREDIT = 0.25
+MAP_CREDIT = (2.0, 10.0, 35.0), (0.7, 0.33, 0.0)
+LOCAL_CREDIT = 0.3
 # Two pages of print have hundreds of close matches, and share a few words. So the matches on the
 # map must outnumber a share of the close ones that agree with nothing.
 CLOSE = 0.35
@@ -86,7 +86,9 @@ def geometric_response(endings: View, view: View, settings: Settings) -> Respons
     for overlays in range(MAX_OVERLAYS + 1):
         motions, support = neighbor_support(view.keypoints, endings.keypoints, pairs)
         errors, local = affine_errors(motions, support, weights), support >= NEIGHBORS
-        evidence = float(weights @ (np.interp(errors, *MAP_CREDIT) + LOCAL_CREDIT * local))
+        credit = np.interp(errors, *MAP_CREDIT) + LOCAL_CREDIT * local
+        # One letter or one corner can give several matches, which are not as many coincidences.
+        evidence = float(weights @ (credit / np.sqrt(patch_sizes(motions))))
         if not evidence > settings.least_evidence * AFTER_OVERLAY**overlays:
             break
         whole = errors < ON_THE_MAP

@@ -16,7 +16,7 @@ LARGE = 4
 WELL_KNIT = 1.25  # Links for each photo. A chain, such as a walk along a street, has fewer.
 ALONE = 0.5  # The share of that typical evidence that one link needs.
 TOGETHER = 0.2  # The share that several need between them.
-HIGHEST_STANDARD = 250.0  # A burst of like shots must not demand that the next view be as alike.
+HIGHEST_STANDARD = 125.0  # A burst of like shots must not demand that the next view be as alike.
 
 
 class _Groups:

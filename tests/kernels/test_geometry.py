@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fastclust.kernels.aggregation import count_bits
-from fastclust.kernels.geometry import affine_errors, neighbor_support, to_full_side
+from fastclust.kernels.geometry import affine_errors, neighbor_support, patch_sizes, to_full_side
 from fastclust.kernels.screening import screen
 from tests.osom.photos import moved, noisy, random_keypoints
 from tests.twins import geometry as twin
@@ -19,10 +19,12 @@ def two_views(rng, count, true):
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 7, 33, 120])
-def test_support_is_the_twins(rng, count):
+def test_support_and_patches_are_the_twins(rng, count):
     first, second, pairs = two_views(rng, count, count // 2)
     expected = twin.neighbor_support(first, second, pairs)
-    np.testing.assert_array_equal(neighbor_support(first, second, pairs)[1], expected)
+    motions, support = neighbor_support(first, second, pairs)
+    np.testing.assert_array_equal(support, expected)
+    np.testing.assert_array_equal(patch_sizes(motions), twin.patch_sizes(motions))
 
 
 @pytest.mark.parametrize("seed", range(8))

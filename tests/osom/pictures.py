@@ -65,6 +65,11 @@ def logo(photo, rng):
     return photo
 
 
+def wandering_logo(photo, rng):
+    x, y = rng.integers(0, 60, 2)
+    return np.roll(logo(np.roll(photo, (y, -x), (0, 1)), rng), (-y, x), (0, 1))
+
+
 def logo_and_date(photo, rng):
     return date_stamp(logo(photo[::-1], rng)[::-1], rng)
 
@@ -75,7 +80,16 @@ def frame(photo, rng):
     return framed
 
 
-OVERLAYS = [date_stamp, watermark, signature, tiled_watermark, logo, logo_and_date, frame]
+OVERLAYS = [
+    date_stamp,
+    watermark,
+    signature,
+    tiled_watermark,
+    logo,
+    wandering_logo,
+    logo_and_date,
+    frame,
+]
 
 
 def _laid(rng, width, height, offset):

@@ -25,6 +25,12 @@ def neighbor_support(first, second, pairs):
     return np.array([sum(agree(one, other) for other in motions) for one in motions], int)
 
 
+def patch_sizes(motions):
+    before, after, factor = motions[::2].astype(float) + 1j * motions[1::2]
+    near = np.minimum(abs(before[:, None] - before), abs(after[:, None] - after)) < 14
+    return (near & (abs(factor[:, None] - factor) < 0.45 * abs(factor[:, None]))).sum(axis=1)
+
+
 def affine_errors(before, after, inliers):
     """Fit the known inliers by least squares. Errors are in pixels halfway between both photos."""
     design = np.column_stack([before, np.ones(len(before))])
