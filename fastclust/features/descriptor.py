@@ -40,6 +40,9 @@ class Descriptor(Generic[Decoded]):
         Whether profiles are either equal or unrelated, so that equal ones are the groups.
     sample_size
         The most records that `fit` is given.
+    slack
+        A later input is familiar up to this many times the squared distance from its group's
+        center that holds most of the members.
     sampling_error
         Where short inputs give noisier profiles: a model and a batch of records to the squared
         distance that chance alone puts between each profile and that of an endless input.
@@ -55,4 +58,5 @@ class Descriptor(Generic[Decoded]):
     denoise: bool = False
     categorical: bool = False
     sample_size: int = 1000
+    slack: float = 1.25
     sampling_error: Callable[[Arrays, Sequence[Arrays]], NDArray[np.float32]] | None = None

@@ -14,12 +14,15 @@ from numpy.typing import NDArray
 from fastclust.features.descriptor import Arrays, Descriptor
 from fastclust.features.embedding import BATCH, Space
 from fastclust.features.projection import Projection
+from fastclust.kernels.neighbors import knn
 from fastclust.threads import map_threads, spans
 
 MEMBERS_MEASURED = 64
-USUAL_SHARE = 0.9  # A group's radius holds this share of its members, so strays do not widen it.
-SLACK = 2.5  # On squared distances.
+USUAL_SHARE = 0.9  # Of a group's members, so that strays do not widen its spread.
 ERROR_SLACK = 1.1  # Sampling error is itself an estimate.
+# A group that is far from the rest has more slack, as long as it stays within this share of the
+# squared distance to the next.
+GAP_SHARE, LONE_SLACK = 0.1, 2.5
 ROUNDING = 1e-6
 
 
@@ -43,22 +46,19 @@ class Reference(NamedTuple):
     ) -> Self:
         """Measure groups that are numbered from 0, on records in an arbitrary order."""
 
-        def extent(group: int) -> tuple[NDArray[np.float32], float]:
-            members = [records[at] for at in np.flatnonzero(labels == group)[:MEMBERS_MEASURED]]
-            profiles, size = space.profiles(members), len(members)
-            center = profiles.mean(axis=0)
-            if size == 1:
-                return center, np.nan
-            # Each member is measured from the center of the others, as a new input will be.
-            distances = _squared_lengths(profiles - center) * (size / (size - 1)) ** 2
-            return center, np.quantile(distances - _sampling_error(space, members), USUAL_SHARE)
+        def extent(group: int) -> _Extent:
+            members = np.flatnonzero(labels == group)[:MEMBERS_MEASURED]
+            return _extent(space, [records[index] for index in members])
 
-        centers, radii = map(
-            np.array, zip(*map_threads(extent, range(labels.max() + 1), n_jobs), strict=True)
-        )
-        known = radii[~np.isnan(radii)]
-        radii[np.isnan(radii)] = np.median(known) if len(known) else 0
-        return cls(space, vectors, labels, centers, np.maximum(radii, ROUNDING))
+        extents = map_threads(extent, range(labels.max() + 1), n_jobs)
+        centers, spreads, blurs = map(np.array, zip(*extents, strict=True))
+        known = spreads[~np.isnan(spreads)]
+        spreads[np.isnan(spreads)] = np.median(known) if len(known) else 0
+        radii = space.descriptor.slack * spreads
+        if len(centers) > 1:
+            gaps = knn(centers, 1, n_jobs=n_jobs).distances[:, 0] ** 2
+            radii = np.maximum(radii, np.minimum(GAP_SHARE * gaps, LONE_SLACK * spreads))
+        return cls(space, vectors, labels, centers, np.maximum(radii, blurs + ROUNDING))
 
     def embed(
         self, records: Sequence[Arrays], n_jobs: int = 1
@@ -70,7 +70,7 @@ class Reference(NamedTuple):
             profiles = self.space.profiles(batch)
             distances = np.stack([_squared_lengths(profiles - center) for center in self.centers])
             beyond_chance = distances - ERROR_SLACK * _sampling_error(self.space, batch)
-            return self.space.project(profiles), SLACK * self.radii >= beyond_chance.T
+            return self.space.project(profiles), self.radii >= beyond_chance.T
 
         vectors, familiar = zip(
             *map_threads(embed_batch, spans(len(records), BATCH), n_jobs), strict=True
@@ -89,6 +89,22 @@ class Reference(NamedTuple):
         model = {name[6:]: arrays[name] for name in arrays if name.startswith("model.")}
         space = Space(descriptor, model, Projection(arrays["mean"], arrays["axes"]))
         return cls(space, *(arrays[name] for name in cls._fields[1:]))
+
+
+class _Extent(NamedTuple):
+    center: NDArray[np.float32]
+    spread: float  # The squared distance beyond chance that holds most members; NaN for one.
+    blur: float  # The least radius: chance can hide the spread of short inputs.
+
+
+def _extent(space: Space, members: Sequence[Arrays]) -> _Extent:
+    profiles, errors, size = space.profiles(members), _sampling_error(space, members), len(members)
+    center, blur = profiles.mean(axis=0), (ERROR_SLACK - 1 + 1 / size) * errors.mean()
+    if size == 1:
+        return _Extent(center, np.nan, blur)
+    # Each member is measured from the center of the others, as a new input will be.
+    distances = _squared_lengths(profiles - center) * (size / (size - 1)) ** 2
+    return _Extent(center, np.quantile(distances - errors, USUAL_SHARE), blur)
 
 
 def _squared_lengths(rows: NDArray[np.float32]) -> NDArray[np.float32]:

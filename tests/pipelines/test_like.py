@@ -1,7 +1,7 @@
 import pytest
 
 from fastclust import FastclustError, cluster_documents, cluster_images
-from tests.samples import write_texts, write_weaves
+from tests.samples import LATIN, prose, scan, write_texts, write_weaves
 
 
 @pytest.mark.parametrize(
@@ -32,3 +32,17 @@ def test_wrong_calls_are_explained(tmp_path):
             cluster_documents(texts, **options)
     with pytest.raises(FastclustError, match="job of documents"):
         cluster_images(texts, like=old)
+
+
+def test_scans_in_another_script_stay_out(tmp_path):
+    def write(folder, language, letters, seeds):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        for seed in seeds:
+            scan(prose(language, seed, letters=letters)).save(tmp_path / f"{folder}/{seed}.png")
+
+    write("old", 0, LATIN, range(12))
+    write("new", 0, LATIN, range(20, 24))
+    write("new", 1, "0123456789", range(30, 33))
+    cluster_documents(tmp_path / "old", 1, output=tmp_path / "first")
+    labels = cluster_documents(tmp_path / "new", like=tmp_path / "first").labels
+    assert labels.tolist() == [0] * 4 + [-1] * 3

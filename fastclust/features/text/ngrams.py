@@ -53,5 +53,6 @@ LANGUAGE = Descriptor(
     length_power=0.3,
     denoise=True,
     sample_size=2000,
+    slack=2.5,  # What is left beyond sampling error is small, and varies much with the topic.
     sampling_error=_sampling_error,
 )
