@@ -170,7 +170,9 @@ def scan(rows: Table, queries: Table, squares: Squares, indices: Indices) -> flo
             if (a > cutoff) & (b > cutoff) & (a + b < np.inf):
                 continue
             for row in range(first, len(rows), half):
-                square = _square(rows, row, queries, query)
+                square = float(a if row == first else b)
+                if v.item_size(queries) > 2:  # Bytes come as int16, whose sums are exact.
+                    square = _square(rows, row, queries, query)
                 poison += 0 * square
                 _offer(squares, indices, query, square, row)
     _sort(squares, indices)
