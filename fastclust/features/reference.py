@@ -22,7 +22,7 @@ USUAL_SHARE = 0.9  # Of a group's members, so that strays do not widen its sprea
 ERROR_SLACK = 1.1  # Sampling error is itself an estimate.
 # A group that is far from the rest has more slack, as long as it stays within this share of the
 # squared distance to the next.
-GAP_SHARE, LONE_SLACK = 0.1, 2.5
+GAP_SHARE, LONE_SLACK = 0.15, 3.0
 ROUNDING = 1e-6
 
 
