@@ -75,7 +75,7 @@ class Problem:
         if not labels.any() and len(labels) <= RETRY_ROWS:
             finer = self._evolve(RETRY_RESOLUTION)
             labels = self._patches(finer, finer).join(1, 0)
-        return self._settle(labels)
+        return self._settle(labels, SETTLING_RESOLUTION).astype(np.intp)
 
     def _fit(self, plain: Nodes, n_clusters: int) -> Labels:
         """Return the best of up to three partitions into `n_clusters` groups.
@@ -117,19 +117,23 @@ class Problem:
         sever(self.graph, labels, within)
         totals = np.bincount(labels, strengths)
         scaled = strengths / np.sqrt(np.where(totals > 0, totals, 1))[labels]
-        return self._evolve(INNER_RESOLUTION * scaled.sum(), Graph(starts, targets, within, scaled))
+        parts = self._evolve(
+            INNER_RESOLUTION * scaled.sum(), Graph(starts, targets, within, scaled)
+        )
+        # Rows between groups come out as crumbs, which would bridge the valleys that they lie in.
+        return labels if _count(parts) == _count(labels) else self._settle(parts, 1.0)
 
     def _patches(self, labels: Nodes, wholes: Nodes) -> Patches:
         return Patches(
             self.points, self.graph, labels, wholes, only_linked=self.banded, seed=self.seed
         )
 
-    def _settle(self, labels: Labels) -> Labels:
-        """Move the rows that fitted their patch, but fit another of the joined groups better."""
-        groups, search = labels.astype(np.uint32), Search(self.graph, SETTLING_RESOLUTION)
+    def _settle(self, labels: NDArray[Any], resolution: float) -> Nodes:
+        """Move each row to the group that it fits best in the whole graph."""
+        groups, search = labels.astype(np.uint32), Search(self.graph, resolution)
         search.run(move_nodes, self.graph, groups, search.scale, self.seed, search.stop)
         renumber(groups)
-        return groups.astype(np.intp)
+        return groups
 
     def _fewest_groups(self, labels: Nodes, resolution: float, wanted: int) -> Nodes:
         """From the `labels` of one resolution, seek one with `wanted` groups or a few more."""

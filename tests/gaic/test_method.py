@@ -80,6 +80,12 @@ def test_a_single_founder_serves_very_large_tables(rng, monkeypatch):
     assert same_groups(cluster(X, 3).labels, truth)
 
 
+def test_rows_between_overlapping_blobs_do_not_bridge_them(rng):
+    truth = rng.integers(30, size=12_000)
+    X = rng.normal(0, 0.8, (30, 32))[truth] + rng.normal(size=(12_000, 32))
+    assert 29 <= cluster(X).labels.max() + 1 <= 30
+
+
 def test_a_wild_row_hides_no_valley(rng):
     X, truth = blobs(rng, [50, 50], 3)
     labels = cluster(np.vstack([X, [0, 1e6, 0]])).labels
