@@ -127,7 +127,7 @@ def _count_patches(motions: Floats, sizes: Indices) -> None:
             after = (motions[2, j] - motions[2, i]) ** 2 + (motions[3, j] - motions[3, i]) ** 2
             unlike = (motions[4, j] - motions[4, i]) ** 2 + (motions[5, j] - motions[5, i]) ** 2
             size = np.int32(size + (((before < reach) | (after < reach)) & (unlike < twist * gain)))
-        sizes[i] = max(size, 1)
+        sizes[i] = size or 1
 
 
 @jit_with(_nrt=False, fastmath={"reassoc", "contract", "nsz"})

@@ -21,7 +21,7 @@ KEYS = CODE_BYTES // 2
 KEY_MASK = 2**11 - 1
 PLACE_BITS = 16  # A distance and a row share one integer, so that one minimum finds both.
 PLACE_MASK = 2**PLACE_BITS - 1
-LIMIT = 72  # Codes that differ in so many bits do not match.
+LIMIT = 78  # Codes that differ in so many bits do not match.
 NO_MATCH = LIMIT << PLACE_BITS
 MAX_MATCHES = 192  # Enough to tell; counting their support takes quadratic time.
 

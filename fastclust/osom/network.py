@@ -23,7 +23,10 @@ from fastclust.threads import map_threads
 Responders: TypeAlias = dict[int, Response]
 """Responses by their source photo."""
 
-STRONG = 0.5  # The share of a photo's descriptors that a neuron must match in order to learn it.
+# The share of a photo's descriptors that a neuron must match in order to learn it. Less will do
+# where several match as much, as in a noisy video: one more viewpoint would add nothing there.
+STRONG, REPEATED = 1 / 2, 1 / 3
+REPEATS = 3
 MAX_RESPONDERS = 12
 
 
@@ -162,7 +165,7 @@ class Network:
 
     def _agreeing(self, view: View, sources: list[int]) -> Responders:
         if not can_screen(view, self.settings):
-            return self._look(view, sources, Look(0, len(sources)))
+            return self._look(view, sources, FIRST_LOOK._replace(misses=len(sources)))
         # Most photos that have a scene find it among the nearest. The rest look further.
         near = self._look(view, sources[:NEAREST], FIRST_LOOK)
         if len(near) >= (SETTLED if self.settings.link else 1):
@@ -198,7 +201,9 @@ class Network:
             return self.homes[next(iter(responders))]
         source = max(responders, key=lambda source: responders[source].matches)
         view, name = self.store.view(photo), self.homes[source]
-        needed = STRONG * len(view.descriptors)
+        count = len(view.descriptors)
+        repeats = sum(response.matches >= REPEATED * count for response in responders.values())
+        needed = (REPEATED if repeats >= REPEATS else STRONG) * count
         if responders[source].matches < needed:
             return None
         # The neuron's first photo must match too, or a slow pan would end up in one neuron.

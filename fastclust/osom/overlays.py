@@ -30,6 +30,7 @@ EXACT_COVERAGE = 0.5  # The same, where the pixels are copies.
 WIDE_OVERLAP = 30  # Squares: a tiled watermark is judged by at least so many.
 ELSEWHERE = 80.0  # Pixels from the map.
 TILED = 0.25  # Matches elsewhere for each on the map.
+FEW = 5
 EDGE = 0.15  # Of a side.
 MOST = 0.75
 
@@ -64,7 +65,7 @@ def find_overlay(found: Agreement, first: View, second: View) -> NDArray[np.bool
     agreeing, textured = _count_squares(telling, first, second, *upright)
     # A tiled watermark also matches its other copies, each at a shift of its own.
     elsewhere = np.count_nonzero(found.local & (errors > ELSEWHERE))
-    tiled = bool(shifted) and elsewhere > TILED * np.count_nonzero(explained)
+    tiled = bool(shifted) and elsewhere > max(FEW, TILED * np.count_nonzero(explained))
     bare = agreeing <= COVERAGE * max(textured, tiled * WIDE_OVERLAP)
     # A level camera, too, can see just a tower or a skyline again. But it puts that in no special
     # place, and the fit is seldom as exact.

@@ -86,9 +86,9 @@ def test_a_late_photo_bridges_two_large_halves():
 
 def test_a_thousand_video_frames_need_few_neurons(rng):
     still = views(1)[0]
-    noise = rng.normal(0, 2, (7, 96, 128))
+    noise = rng.normal(0, 2, (7, 96, 256))
     frames = [
-        (cv2.getRectSubPix(still, (128, 96), rng.uniform(150, 156, 2)) + noise[index % 7])
+        (cv2.getRectSubPix(still, (256, 96), rng.uniform(150, 156, 2)) + noise[index % 7])
         .clip(0, 255)
         .astype(np.uint8)
         for index in range(1000)

@@ -46,7 +46,7 @@ def screened_pairs(codes, others):
     for place, code in enumerate(others):
         for row in (keys == other_keys[place]).argmax(axis=0):
             distance = int(np.unpackbits(code ^ codes[row]).sum())
-            if distance < 72:
+            if distance < 78:
                 best[row] = min(best.get(row, (256, 0)), (distance, place))
     return [(row, best[row][1]) for row in sorted(best)][:192]
 
