@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastclust.kernels._checks import integer, real_array, require_finite
+
 
 class Scores(NamedTuple):
     """How well groups match labels. All but the last are taken over the labelled items.
@@ -47,8 +49,8 @@ def score(
     Parameters
     ----------
     truth
-        Each item's label. An empty string or None marks a distractor, which lowers the precision
-        of any group that it joins.
+        Each item's label. An empty string, None or NaN marks a distractor, which lowers the
+        precision of any group that it joins.
     clusters
         Each item's group. An item with -1 is a group of its own.
     over
@@ -65,11 +67,16 @@ def score(
     from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
     numbers: dict[Hashable, int] = {}
-    given = [-1 if name in ("", None) else numbers.setdefault(name, len(numbers)) for name in truth]
+    given = [-1 if _is_missing(name) else numbers.setdefault(name, len(numbers)) for name in truth]
     distractor = np.array(given) < 0
-    scored = ~distractor if over is None else ~distractor & np.asarray(over, bool)
-    if np.shape(clusters) != distractor.shape:
-        raise ValueError(f"there are {len(given)} labels for groups of shape {np.shape(clusters)}")
+    clusters = real_array(clusters, "clusters", 1)
+    require_finite(clusters, "clusters")
+    if len(clusters) != len(given):
+        raise ValueError(f"there are {len(given)} labels for groups of shape {clusters.shape}")
+    mask = np.ones(len(given), bool) if over is None else np.asarray(over)
+    if mask.shape != clusters.shape or not np.isin(mask, (0, 1)).all():
+        raise ValueError(f"over must hold True or False for each of the {len(given)} items")
+    scored = ~distractor & mask.astype(bool)
     if not scored.any():
         raise ValueError("no item has a label")
 
@@ -81,7 +88,7 @@ def score(
     purity, coverage = shared / group_size, shared / np.bincount(label)[label]
     precision, recall = float(purity[scored].mean()), float(coverage[scored].mean())
 
-    counted = group_size >= min_size
+    counted = group_size >= integer(min_size, "min_size", 1)
     best_purity = _largest(purity, group)
     found = _largest(np.where(counted & (purity == best_purity[group]), coverage, 0), label)
     groups = np.unique(group[counted & (scored | (over is None))])
@@ -95,6 +102,13 @@ def score(
         loss_rate=float(1 - found[np.unique(label[scored])].mean()),
         distractors_alone=float((group_size[distractor] == 1).mean()) if distractor.any() else None,
     )
+
+
+def _is_missing(label: Hashable) -> bool:
+    try:
+        return label in ("", None) or label != label
+    except TypeError:  # Comparing pandas's NA gives neither true nor false.
+        return True
 
 
 def _each_loner_apart(labels: ArrayLike) -> NDArray[np.intp]:

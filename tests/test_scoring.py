@@ -34,3 +34,23 @@ def test_a_part_is_scored_among_the_rest():
 def test_nothing_to_score():
     with pytest.raises(ValueError, match="no item has a label"):
         score(["", ""], [0, 0])
+
+
+def test_nan_marks_a_distractor():
+    expected = score(["a", "a", "", ""], [0, 0, 1, 1])
+    assert score(["a", "a", np.nan, np.nan], [0, 0, 1, 1]) == expected
+    assert score(np.array([7, 7, np.nan, np.nan]), [0, 0, 1, 1]) == expected
+
+
+@pytest.mark.parametrize(
+    ("clusters", "over", "message"),
+    [
+        (["x", "x", "y"], None, "real numbers"),
+        ([0, 0, np.nan], None, "NaN"),
+        ([0, 0, 1], [0, 1, 2], "True or False"),
+        ([0, 0, 1], [True], "True or False"),
+    ],
+)
+def test_what_would_be_misread_is_refused(clusters, over, message):
+    with pytest.raises(ValueError, match=message):
+        score("aab", clusters, over=over)
