@@ -61,6 +61,10 @@ def test_captions_name_the_script_and_the_words_that_set_a_group_apart():
     assert captions[4][0] == "Cyrillic"
 
 
+def test_of_equally_telling_words_the_most_used_come_first():
+    assert caption_groups({0: [describe_words(FRENCH + "près " * 3)]})[0][1][0] == "près"
+
+
 @pytest.mark.parametrize("shape", [(30, 8), (8, 30), (300, 200)])
 def test_projection_finds_the_principal_axes(rng, shape):
     rows = (rng.normal(size=shape) * 0.7 ** np.arange(shape[1]) + 5).astype(np.float32)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from fastclust.features.descriptor import Arrays
 from fastclust.features.text.words import main_script, text_of
@@ -15,13 +16,16 @@ def caption_groups(groups: Mapping[int, Sequence[Arrays]]) -> dict[int, tuple[st
     """Return the script and the most distinctive words of each group, given some of its texts.
 
     A word scores the share of the group's texts that use it, less the highest such share in
-    another group. In scripts that put no spaces between words, pairs of letters stand for them.
+    another group. Of equal words, the most used come first. In scripts that put no spaces between
+    words, pairs of letters stand for them.
     """
-    scripts, shares = {}, {}
+    scripts, shares, uses = {}, {}, {}
     for group, records in groups.items():
         texts = [text_of(record) for record in records]
         scripts[group] = main_script(" ".join(text[:WORDS_READ] for text in texts))
-        users = Counter(word for text in texts for word in _words(text, scripts[group]))
+        words = [_words(text, scripts[group]) for text in texts]
+        uses[group] = Counter(chain.from_iterable(words))
+        users = Counter(chain.from_iterable(map(set, words)))
         shares[group] = {word: count / len(texts) for word, count in users.items()}
 
     top_two: dict[str, list[float]] = {}
@@ -31,13 +35,13 @@ def caption_groups(groups: Mapping[int, Sequence[Arrays]]) -> dict[int, tuple[st
 
     captions = {}
     for group, used in shares.items():
-        leads = [(top_two[word][0] - share, word) for word, share in used.items()]
-        captions[group] = scripts[group], [word for lag, word in sorted(leads)[:WORDS] if lag < 0]
+        leads = sorted((top_two[word][0] - used[word], -uses[group][word], word) for word in used)
+        captions[group] = scripts[group], [word for lag, _, word in leads[:WORDS] if lag < 0]
     return captions
 
 
-def _words(text: str, script: str) -> set[str]:
+def _words(text: str, script: str) -> list[str]:
     if script in UNSPACED:
         pairs = (text[at : at + 2] for at in range(min(len(text) - 1, WORDS_READ)))
-        return {pair for pair in pairs if " " not in pair}
-    return set(text.split()[:WORDS_READ])
+        return [pair for pair in pairs if " " not in pair]
+    return text.split()[:WORDS_READ]
