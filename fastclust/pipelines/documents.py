@@ -1,7 +1,7 @@
 """Group text files, scans and PDFs by language or script."""
 
 from collections.abc import Sequence
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
 from fastclust.errors import UsageError
 from fastclust.features import text
@@ -19,6 +19,7 @@ from fastclust.pipelines.tasks import WHOLE, File
 from fastclust.threads import libraries_on_one_thread
 
 TEXTS_FOR_CAPTION = 30
+SCANS_PROBED = 8
 
 Inputs = list[tuple[File, int]]
 
@@ -61,25 +62,27 @@ def cluster_documents(
     earlier = None if like is None else Earlier.read(like, run)
     if earlier:
         by, descriptor = earlier.choice("by", by), earlier.choice("descriptor", descriptor)
-    choices = {
+    choices: dict[str, Any] = {
         "by": by and choice(by, "by", ("language", "script")),
         "descriptor": choice(descriptor or "default", "descriptor", ("default", "published")),
     }
     grouping = Grouping(n_clusters, n_neighbors, resolution, bandwidth)
+    grouping.check(order, like)
     with run:
         files = run.files()
         inputs, scanned = _survey(run, files, per_page)
-        why = _why_render(files, scanned, earlier, asked=render or by == "script")
-        as_scan = {"picture", "pdf"} if why is not None else {"picture"}
-        piles = {
-            "texts": _texts(run, [each for each in inputs if each[0].kind not in as_scan], choices)
-        }
-        if scans := [each for each in inputs if each[0].kind in as_scan]:
+        rendered, notes = _to_render(files, scanned, earlier, asked=render or by == "script")
+        choices["rendered"] = bool(rendered)
+        as_scan = {*rendered, *(file for file in files if file.kind == "picture")}
+        piles = {"texts": _texts(run, [each for each in inputs if each[0] not in as_scan], choices)}
+        if scans := [each for each in inputs if each[0] in as_scan]:
+            if n_clusters and run.stage.usable(piles["texts"].rows):
+                # A few scans nearly always show a mix, which spares the wait for all of them.
+                _refuse_mix(piles["texts"], _scans(run, scans[:SCANS_PROBED], choices))
             piles["scans"] = _scans(run, scans, choices)
-
-        notes = [why] if why else []
         if scans and all(run.stage.usable(pile.rows) for pile in piles.values()):
-            _refuse_count(n_clusters, piles)
+            if n_clusters:
+                _refuse_mix(*piles.values())
             notes.append("Texts and scans cannot be compared, so each kind was grouped apart.")
         group(run, piles, grouping, order, choices, earlier)
 
@@ -113,23 +116,26 @@ def _survey(run: Run, files: Sequence[File], per_page: bool) -> tuple[Inputs, li
     return inputs, scanned
 
 
-def _why_render(
-    files: Sequence[File], scanned: Sequence[File], earlier: Earlier | None, *, asked: bool
-) -> str | None:
-    """Return None if PDFs are read by their text, or else what to tell the user, if anything."""
-    kinds = {file.kind for file in files}
-    if asked:
-        return ""
-    if "pdf" not in kinds:
-        return None
-    if earlier and len(earlier.descriptors) == 1:
-        return "" if "scans" in earlier.descriptors else None
+def _to_render(
+    files: Sequence[File], scanned: list[File], earlier: Earlier | None, *, asked: bool
+) -> tuple[list[File], list[str]]:
+    """Return the PDFs to compare as page images, and any note that tells the user why."""
+    kinds, pdfs = {file.kind for file in files}, [file for file in files if file.kind == "pdf"]
+    if asked or not pdfs:
+        return pdfs, []
+    if earlier:  # Each PDF must be read as those that formed the groups were.
+        as_pages = earlier.choices.get("rendered") or "texts" not in earlier.descriptors
+        return pdfs if as_pages else scanned, []
     if scanned:
         others = f" and {len(scanned) - 1} more have" if len(scanned) > 1 else " has"
-        return f"{scanned[0].path}{others} no text layer, so all PDFs were compared as page images."
+        return pdfs, [
+            f"{scanned[0].path}{others} no text layer, so all PDFs were compared as page images."
+        ]
     if "picture" in kinds and "text" not in kinds:
-        return "PDFs were compared as page images, so that they can share groups with the scans."
-    return None
+        return pdfs, [
+            "PDFs were compared as page images, so that they can share groups with the scans."
+        ]
+    return [], []
 
 
 def _texts(run: Run, inputs: Inputs, choices: dict[str, str | None]) -> Pile:
@@ -149,11 +155,10 @@ def _scans(run: Run, inputs: Inputs, choices: dict[str, str | None]) -> Pile:
     return Pile(rows, chosen)
 
 
-def _refuse_count(n_clusters: int | None, piles: dict[str, Pile]) -> None:
-    if n_clusters is not None:
-        texts, scans = (
-            next(row.name for row in pile.rows if not row.reason) for pile in piles.values()
-        )
+def _refuse_mix(*piles: Pile) -> None:
+    """Refuse a number of groups if both the texts and the scans have a usable row."""
+    texts, scans = (next((row.name for row in pile.rows if not row.reason), "") for pile in piles)
+    if texts and scans:
         raise UsageError(
             f"-k cannot be used on a mix of texts (such as {texts}) and scans (such as {scans}), "
             "which are grouped apart: run each kind alone, or leave -k out"

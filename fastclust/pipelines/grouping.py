@@ -14,9 +14,10 @@ from fastclust.errors import UsageError
 from fastclust.features.descriptor import Descriptor
 from fastclust.features.embedding import fit_space
 from fastclust.features.reference import Reference
-from fastclust.io.finding import natural_key
+from fastclust.io.finding import PathLike, natural_key
 from fastclust.io.outcome import Row
 from fastclust.io.state import Records
+from fastclust.kernels._checks import choice, integer
 from fastclust.pipelines.earlier import Earlier, Groups, remember
 from fastclust.pipelines.run import Run
 
@@ -32,13 +33,38 @@ class Grouping:
     resolution: float | Literal["auto"] = "auto"
     bandwidth: int | None = None
 
+    def __post_init__(self) -> None:
+        # GAIC checks these too, but only once every file has been described.
+        try:
+            for name in ("n_clusters", "n_neighbors", "bandwidth"):
+                if getattr(self, name) != getattr(Grouping, name):
+                    integer(getattr(self, name), name, 1)
+            if self.resolution != "auto":
+                from fastclust.kernels.genetic import checked_resolution  # Loads Numba.
+
+                checked_resolution(self.resolution)
+        except ValueError as error:
+            raise UsageError(str(error)) from None
+
+    def check(self, order: Order, like: PathLike | None) -> None:
+        """Refuse the options of a job on files that do not go with these settings."""
+        choice(order, "order", ("name", "time"))
+        if like is not None and self != Grouping():
+            raise UsageError(
+                "--like uses the earlier groups, so -k, --resolution, --neighbors and --bandwidth "
+                "do not apply"
+            )
+
+    def require(self, count: int, things: str) -> None:
+        """Refuse to make more groups than there are `things`."""
+        if self.n_clusters is not None and self.n_clusters > count:
+            raise UsageError(
+                f"{self.n_clusters} groups were asked for, but there are only {count} {things}"
+            )
+
     def cluster(self, run: Run, vectors: NDArray[Any], **more: Any) -> gaic.Clustering:
         """Run GAIC on the vectors of a run's distinct inputs."""
-        if self.n_clusters is not None and self.n_clusters > len(vectors):
-            raise UsageError(
-                f"{self.n_clusters} groups were asked for, but there are only {len(vectors)} "
-                "different inputs that can be grouped"
-            )
+        self.require(len(vectors), "different inputs that can be grouped")
         run.progress("Grouping", 0, 1)
         try:
             return gaic.cluster(
@@ -75,11 +101,6 @@ def group(
     run must share with this one.
     """
     if earlier:
-        if grouping != Grouping():
-            raise UsageError(
-                "--like uses the earlier groups, so -k, --resolution, --neighbors and --bandwidth "
-                "do not apply"
-            )
         for kind, pile in piles.items():
             _place(run, pile, earlier.groups(kind, pile.descriptor), kind)
         earlier.copy_to(run.state)
@@ -124,15 +145,22 @@ def _discover(run: Run, pile: Pile, grouping: Grouping, order: Order) -> Referen
     records = Records(run.state, [usable[index] for index in distinct])
     space, vectors = fit_space(pile.descriptor, records, run.seed, run.threads)
     run.progress("Comparing", 1, 1)
-    if pile.descriptor.categorical and grouping == Grouping():
-        labels = np.unique(vectors.round(2), axis=0, return_inverse=True)[1].ravel()
-        confidence = np.ones(len(labels))
+    if pile.descriptor.categorical:
+        labels, confidence = _categories(grouping, vectors), np.ones(len(vectors))
     else:
         sequence = None if grouping.bandwidth is None else _sequence(pile.rows, place, order)
-        found = grouping.cluster(run, vectors, order=sequence)
-        labels, confidence = found.labels, found.confidence
+        labels, confidence, _ = grouping.cluster(run, vectors, order=sequence)
     _assign(pile.rows, place, labels, confidence, typicality(vectors, labels, confidence))
     return Reference.measure(space, records, vectors, labels, run.threads)
+
+
+def _categories(grouping: Grouping, vectors: NDArray[Any]) -> NDArray[np.intp]:
+    """Give equal vectors one group. Where fewer groups are asked for, the rarest share the last."""
+    labels = np.unique(vectors.round(2), axis=0, return_inverse=True)[1].ravel()
+    sizes = np.bincount(labels)
+    grouping.require(len(sizes), "different scripts; --by language tells more apart")
+    ranks = np.argsort(np.argsort(-sizes, kind="stable"))
+    return np.minimum(ranks[labels], (grouping.n_clusters or len(sizes)) - 1)
 
 
 def _place(run: Run, pile: Pile, groups: Groups | None, kind: str) -> None:

@@ -56,6 +56,7 @@ def cluster_images(
     describe = partial(with_glance, chosen.describe)
     reader = picture_reader(chosen.name, describe, texture.WORKING_SIZE, gray=False)
     grouping = Grouping(n_clusters, n_neighbors, resolution, bandwidth)
+    grouping.check(order, like)
     with run:
         rows = run.stage.describe(run.files(), reader)
         group(

@@ -40,6 +40,7 @@ class Result:
         self.colmap_commands: list[str] = []
         self._outcome = outcome
         self._state = state
+        self._run = state.setting("run")
         self._threads = threads
 
     def __repr__(self) -> str:
@@ -72,8 +73,17 @@ class Result:
         return list(self._outcome.links)
 
     def write(self, folder: PathLike, *, colmap: bool = False) -> None:
-        """Write everything that the command writes, the state included."""
+        """Write everything that the command writes, the state included.
+
+        A result's previews and state live in its ``output`` folder, if it had one, so this is
+        refused once another run has used that folder.
+        """
         job, target = self._outcome.job, Path(absolute(folder))
+        with self._reopened() as source:
+            if source.setting("run") != self._run:
+                raise FastclustError(
+                    f"another run has used {source.path} since this result was made: run it again"
+                )
         with open_state(target, job) as state:
             if not (self._state.path and self._state.path.parent.samefile(target)):
                 with self._reopened() as source:

@@ -5,17 +5,20 @@ from collections.abc import Iterable
 from concurrent.futures import Executor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self, TypeAlias, TypedDict
+from typing import Any, Self, TypeAlias, TypedDict
 
 from fastclust.errors import FastclustError, UsageError
 from fastclust.io.finding import PathLike, absolute, find_files
 from fastclust.io.outcome import Job, Outcome
+from fastclust.kernels._checks import integer
 from fastclust.pipelines.result import Result, open_state
 from fastclust.pipelines.stage import Progress, Stage
 from fastclust.pipelines.tasks import File
 from fastclust.threads import libraries_on_one_thread, thread_count
 
 Paths: TypeAlias = PathLike | Iterable[PathLike]
+
+MAX_SEED = 2**32 - 1
 
 
 class RunOptions(TypedDict, total=False):
@@ -55,16 +58,17 @@ class Run:
             raise TypeError(f"cluster_{job}() got an unexpected keyword argument {min(unknown)!r}")
         self.job = job
         self.threads = thread_count(options.get("n_jobs", -1))
-        self.seed = options.get("seed", 0)
+        self.seed = integer(options.get("seed", 0), "seed", 0, MAX_SEED)
         self.progress: Progress = options.get("progress") or (lambda step, done, total: None)
         output = options.get("output")
         self.output = None if output is None else Path(absolute(output))
-        self._paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        self._paths = _listed(paths)
         self._options = options
         self._outputs = [each for each in (output, options.get("sort_into")) if each is not None]
         for folder in self._outputs:
-            if os.path.lexists(folder) and not os.path.isdir(folder):
-                raise FastclustError(f"cannot make the folder {folder}: a file has that name")
+            _require_writable(folder)
+        if options.get("copy") and options.get("sort_into") is None:
+            raise UsageError("--copy needs --sort-into")
         if self._paths and not any(map(os.path.lexists, self._paths)):
             raise UsageError(f"no such file or folder: {self._paths[0]}")
 
@@ -74,6 +78,7 @@ class Run:
             self.state = open_state(self.output, self.job)
             if self.output:  # A temporary state lives as long as its result.
                 stack.enter_context(self.state)
+            self.state.set_setting("run", os.urandom(8).hex())  # See `Result.write`.
             self._closing = stack.pop_all()
         self.stage = Stage(self.state, self.threads, self._options.get("executor"), self.progress)
         return self
@@ -92,15 +97,39 @@ class Run:
 
     def finish(self, outcome: Outcome, *, colmap: bool = False) -> Result:
         """Write what the options ask for, and return the result."""
+        folder = self._options.get("sort_into")
         if all(row.status == "skipped" for row in outcome.rows):
             first = outcome.rows[0]
             outcome.notes.append(f"No file could be read. {first.name}: {first.reason}.")
+            folder = None  # Emptying it could take the last copies of files that are damaged.
         self.stage.forget_unused()
         result = Result(outcome, self.state, self.threads)
         self.progress("Writing", 0, 1)
         if self.output:
             result.write_files(self.state, self.output, colmap=colmap)
-        if (folder := self._options.get("sort_into")) is not None:
+        if folder is not None:
             result.sort_into(folder, copy=self._options.get("copy", False))
         self.progress("Writing", 1, 1)
         return result
+
+
+def _listed(paths: Any) -> list[PathLike]:
+    is_many = isinstance(paths, Iterable) and not isinstance(paths, str | bytes | os.PathLike)
+    listed = list(paths) if is_many else [paths]
+    for path in listed:
+        if not isinstance(path, str | os.PathLike):
+            raise TypeError(
+                f"expected the path of a file or folder; got {type(path).__name__}. "
+                "For arrays in memory, use fastclust.GAIC or fastclust.OSOM"
+            )
+    return listed
+
+
+def _require_writable(folder: PathLike) -> None:
+    """Refuse before the long work a folder that could not be filled after it."""
+    path = Path(absolute(folder))
+    nearest = next(filter(os.path.lexists, (path, *path.parents)))
+    if not os.path.isdir(nearest):
+        raise FastclustError(f"cannot make the folder {folder}: {nearest} is not a folder")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise FastclustError(f"cannot write in {nearest}: choose another folder")

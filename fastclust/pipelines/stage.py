@@ -145,6 +145,8 @@ class Stage:
         self, step: str, batches: list[Any], answers: Iterator[list[Any]], total: int
     ) -> Iterator[tuple[Any, list[Any]]]:
         done = 0
+        if total:
+            self.progress(step, done, total)
         for batch, found in zip(batches, answers, strict=True):
             yield batch, found
             done += len(found)

@@ -50,13 +50,13 @@ def cluster_vectors(
     **options
         ``output``, ``n_jobs``, ``seed`` and ``progress``; see `fastclust.pipelines.run.RunOptions`.
     """
-    run = Run("vectors", path, options)
+    run = Run("vectors", [path], options)
     if options.get("sort_into") is not None:
         raise UsageError("the rows of a table are not files, so they cannot be sorted into folders")
+    grouping = Grouping(n_clusters, n_neighbors, resolution, bandwidth)
     by_name = choice(order, "order", ("rows", "name")) == "name"
     ids, vectors, reading = read_vectors(path, header=header, id_column=id_column, decimal=decimal)
     with run:
-        grouping = Grouping(n_clusters, n_neighbors, resolution, bandwidth)
         sequence = sorted(range(len(ids)), key=lambda at: natural_key(ids[at])) if by_name else None
         found = grouping.cluster(run, vectors, metric=metric, order=sequence)
         points = unit_rows(vectors) if metric == "cosine" else vectors

@@ -154,3 +154,13 @@ def test_the_published_descriptor_tells_tall_letters_from_deep(tmp_path):
         for seed in range(8):
             (tmp_path / f"{letters}/{seed}").write_text(prose(language, seed, letters=letters))
     assert nmi(cluster_documents(tmp_path, 2, descriptor="published")) == 1
+
+
+def test_a_script_is_never_split_to_reach_a_number_of_groups(tmp_path):
+    write_texts(tmp_path, [4])
+    for seed, letters in enumerate([CYRILLIC, CYRILLIC, "αβγδεζηθικλμνξ"]):
+        (tmp_path / f"other{seed}.txt").write_text(prose(0, seed, letters=letters), "utf-8")
+    assert cluster_documents(tmp_path, 3, by="script").labels.tolist() == [0] * 4 + [1, 1, 2]
+    assert cluster_documents(tmp_path, 2, by="script").labels.tolist() == [0] * 4 + [1, 1, 1]
+    with pytest.raises(UsageError, match="only 3 different scripts"):
+        cluster_documents(tmp_path, 4, by="script")

@@ -1,7 +1,7 @@
 import pytest
 
 from fastclust import FastclustError, cluster_documents, cluster_images
-from tests.samples import LATIN, prose, scan, write_texts, write_weaves
+from tests.samples import LATIN, prose, scan, text_pdf, write_texts, write_weaves
 
 
 @pytest.mark.parametrize(
@@ -46,3 +46,18 @@ def test_scans_in_another_script_stay_out(tmp_path):
     cluster_documents(tmp_path / "old", 1, output=tmp_path / "first")
     labels = cluster_documents(tmp_path / "new", like=tmp_path / "first").labels
     assert labels.tolist() == [0] * 4 + [-1] * 3
+
+
+@pytest.mark.parametrize("render", [False, True])
+def test_pdfs_are_read_as_the_earlier_ones_were(tmp_path, render):
+    old, new = write_texts(tmp_path / "old", [3]), tmp_path / "new"
+    new.mkdir()
+    scan(prose(1, 0)).save(old / "scan.png")
+    scan(prose(1, 0)).save(new / "scanned.pdf")
+    for folder in (old, new):
+        (folder / "typed.pdf").write_bytes(text_pdf([prose(0, 9)]))
+    first = cluster_documents(old, render=render, output=tmp_path / "first")
+    later = cluster_documents(new, like=tmp_path / "first")
+    assert later.rows[0].reason != "no text"
+    assert later.labels[1] == first.labels[-1]
+    assert cluster_documents(new / "typed.pdf", like=tmp_path / "first").labels == first.labels[-1]
