@@ -39,6 +39,13 @@ def test_vectors_keep_their_ids(tmp_path, rng):
     )
 
 
+def test_the_summary_says_why_rows_are_in_no_group(tmp_path):
+    (write_texts(tmp_path / "in", [2]) / "figures.txt").write_text("1 2 3")
+    done = run("documents", "in", "--json", cwd=tmp_path)
+    assert json.loads(done.stdout)["unmatched_because"] == {"no text": 1}
+    assert "Unmatched 1: no text" in done.stderr
+
+
 def test_odd_names_come_through_a_list_and_never_reach_the_terminal_raw(tmp_path):
     names = ["a b,\"c'.TXT", "\x1b[31mred", os.fsdecode(b"caf\xe9")]
     for seed, name in enumerate(names):
@@ -68,6 +75,9 @@ def test_odd_names_come_through_a_list_and_never_reach_the_terminal_raw(tmp_path
         ("documents texts -k 9", 2, "only 3 different"),
         ("documents texts --copy", 2, "needs --sort-into"),
         ("documents texts -o texts/language0/0.txt", 1, "cannot make the folder"),
+        ("documents texts -k 0", 2, "'-k'"),
+        ("documents texts --by color", 2, "'color'"),
+        ("documents texts --files-from typo", 2, "no such file or folder: typo"),
         ("images nothing", 1, "no files in nothing"),
         ("vectors texts", 1, "texts"),
         ("score nothing", 1, "clusters.csv"),

@@ -4,10 +4,17 @@ import gc
 import os
 import sys
 import warnings
+from typing import Any
+
+from typer import BadParameter
 
 from fastclust.cli.commands import app
 from fastclust.cli.messages import say
 from fastclust.errors import FastclustError, UsageError
+
+INTERRUPTED = 130
+# Typer does not export the base of its parser's errors, and its releases keep it in two places.
+ParserError: Any = BadParameter.__base__
 
 
 def main() -> None:
@@ -17,7 +24,16 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="PIL")  # Remarks on metadata that we do not use.
     gc.set_threshold(100_000)  # Importing makes many objects and little garbage.
     try:
-        app(prog_name="fastclust")
+        status = app(prog_name="fastclust", standalone_mode=False)
+        if status == INTERRUPTED:
+            say("fastclust: stopped; run the same command again to go on")
+        sys.exit(status)
+    except ParserError as error:
+        if sys.argv[1:]:
+            say(f"fastclust: {error.format_message()}")
+        else:
+            error.show()  # The help.
+        sys.exit(2)
     except (FastclustError, OSError, MemoryError) as error:
         say(f"fastclust: {str(error) or 'out of memory'}")
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option, Typer
 
 import fastclust
 from fastclust.cli import options as shared
-from fastclust.cli.launching import launch
+from fastclust.cli.launching import launch, require_present
 from fastclust.cli.messages import say
 
 app = Typer(
@@ -189,6 +189,7 @@ def score(
     """Measure a result against known labels."""
     from fastclust.pipelines.evaluation import score_folder
 
+    require_present(folder, truth)
     scores, scored, left_out = score_folder(folder, truth)
     if as_json:
         print(json.dumps(scores._asdict() | {"rows": scored, "left_out": left_out}, indent=2))

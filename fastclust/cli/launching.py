@@ -20,8 +20,7 @@ def launch(job: str, options: dict[str, Any]) -> None:
         KEYWORDS.get(name, name): value for name, value in options.items() if value is not None
     }
     quiet, as_json = given.pop("quiet"), given.pop("as_json")
-    if given.get("copy") and "sort_into" not in given:
-        raise UsageError("--copy needs --sort-into")
+    require_present(given.get("embeddings"))
     inputs = given.pop("file", None) or _paths(
         given.pop("paths", []), given.pop("files_from", None)
     )
@@ -36,11 +35,17 @@ def launch(job: str, options: dict[str, Any]) -> None:
     show_summary(summary, given["output"], as_json=as_json, quiet=quiet)
 
 
+def require_present(*paths: Path | str | None) -> None:
+    """Take a path that was typed and is not there for a wrong call."""
+    for path in paths:
+        if path is not None and not os.path.lexists(path):
+            raise UsageError(f"no such file or folder: {path}")
+
+
 def _paths(named: list[Path], listing: str | None) -> list[Path | str]:
     if not named and listing is None:
         raise UsageError("name at least one file or folder, or give --files-from")
-    if missing := [path for path in named if not os.path.lexists(path)]:
-        raise UsageError(f"no such file or folder: {missing[0]}")
+    require_present(*named, None if listing == "-" else listing)
     if listing is None:
         return list(named)
     from fastclust.io.tables import read_file_list

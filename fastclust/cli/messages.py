@@ -1,6 +1,7 @@
 """Progress and summaries for the terminal."""
 
 import json
+import os
 import sys
 import time
 from collections import Counter
@@ -31,17 +32,18 @@ def progress_display(quiet: bool) -> Iterator[Callable[[str, int, int], None] | 
         yield None if quiet else _progress_lines()
         return
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn
+    from rich.progress import Progress, SpinnerColumn, TextColumn
 
-    columns = SpinnerColumn(), *Progress.get_default_columns(), MofNCompleteColumn()
+    columns = SpinnerColumn(), *Progress.get_default_columns(), TextColumn("{task.fields[count]}")
     with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
-        tasks = {"": bars.add_task("Starting", total=None)}
+        tasks = {"": bars.add_task("Starting", total=None, count="")}
 
         def show(step: str, done: int, total: int) -> None:
             if step not in tasks:
                 bars.remove_task(tasks.popitem()[1])
-                tasks[step] = bars.add_task(step, total=None)
-            bars.update(tasks[step], completed=done, total=total if total > 1 else None)
+                tasks[step] = bars.add_task(step, total=None, count="")
+            if total > 1:
+                bars.update(tasks[step], completed=done, total=total, count=f"{done:,}/{total:,}")
 
         yield show
 
@@ -73,14 +75,14 @@ def summarize(result: "Result", job: str, output: Path, seconds: float) -> dict[
                 **(caption._asdict() if caption else {}),
             }
         )
-    reasons = Counter(row.reason for row in result.rows if row.status == "skipped")
     return {
         "job": job,
         "output": str(output.absolute()),
         "rows": len(result.rows),
         **{status: statuses[status] for status in ("ok", "unmatched", "skipped")},
         "groups": groups,
-        "skipped_because": dict(reasons.most_common()),
+        "unmatched_because": _reasons(result, "unmatched"),
+        "skipped_because": _reasons(result, "skipped"),
         "notes": result.notes,
         "colmap_commands": result.colmap_commands,
         "seconds": round(seconds, 2),
@@ -91,6 +93,10 @@ def show_summary(summary: dict[str, Any], output: Path, *, as_json: bool, quiet:
     """End a job with a few lines on what it found and where that is."""
     if as_json:
         print(json.dumps(summary, indent=2))
+    elif commands := summary["colmap_commands"]:
+        # First, as there may be hundreds; and as bytes, as a path may be in no encoding.
+        sys.stdout.buffer.write(os.fsencode("\n".join([*commands, ""])))
+        sys.stdout.flush()
     if quiet:
         return
     groups, noun = summary["groups"], "scene" if summary["job"] == "scenes" else "group"
@@ -105,13 +111,16 @@ def show_summary(summary: dict[str, Any], output: Path, *, as_json: bool, quiet:
         say(f"{group['cluster']:5}  {group['size']:7,}  {about}")
     if len(groups) > GROUPS_SHOWN:
         say(f"       and {len(groups) - GROUPS_SHOWN:,} more")
-    for reason, count in list(summary["skipped_because"].items())[:REASONS_SHOWN]:
-        say(f"Skipped {count:,}: {reason}")
+    for status in ("unmatched", "skipped"):
+        for reason, count in list(summary[f"{status}_because"].items())[:REASONS_SHOWN]:
+            say(f"{status.title()} {count:,}: {reason}")
     for note in summary["notes"]:
         say(note)
     say(f"Open {output / 'report.html'}; every row is in {output / 'clusters.csv'}.")
-    if summary["colmap_commands"] and not as_json:
-        print(*summary["colmap_commands"], sep="\n")
+
+
+def _reasons(result: "Result", status: str) -> dict[str, int]:
+    return dict(Counter(row.reason for row in result.rows if row.status == status).most_common())
 
 
 def _counted(count: int, noun: str) -> str:

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 Inputs = Annotated[
     list[Path] | None,
-    Argument(metavar="PATH...", help="Files, and folders to search.", readable=False),
+    Argument(metavar="PATH", help="Files, and folders to search.", readable=False),
 ]
 Output = Annotated[
     Path, Option("-o", "--output", metavar="DIR", help="Folder for the results and the state.")

@@ -5,6 +5,7 @@ import re
 import statistics
 from typing import NamedTuple
 
+from fastclust.errors import UsageError
 from fastclust.io.tables.cells import Cells, TableError, body
 from fastclust.io.tables.numbers import any_number, is_integer, is_value
 
@@ -244,7 +245,7 @@ def _chosen_column(choice: str, titled: dict[int, str], used: list[int]) -> int:
             return column
     if choice.isdecimal() and int(choice) - 1 in used:
         return int(choice) - 1
-    raise TableError(
+    raise UsageError(
         f"there is no column {choice!r} for the ids: give a heading, "
         f"a number from {used[0] + 1} to {used[-1] + 1}, or {NO_IDS}"
     )
