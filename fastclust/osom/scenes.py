@@ -10,13 +10,11 @@ from fastclust.osom.network import Network
 
 Pair: TypeAlias = tuple[int, int]
 
-# A weak link between two large, well-knit groups is more likely a poster, a passing bus or a row
-# of like windows than an overlap. It is judged by the typical link of the weaker group.
+# Weak links between two large, well-knit groups are more likely a poster, a passing bus or a row
+# of like windows than an overlap. Together they must be worth a typical link of the weaker group.
 LARGE = 4
 WELL_KNIT = 1.25  # Links for each photo. A chain, such as a walk along a street, has fewer.
-ALONE = 0.5  # The share of that typical evidence that one link needs.
-TOGETHER = 0.2  # The share that several need between them.
-HIGHEST_STANDARD = 125.0  # A burst of like shots must not demand that the next view be as alike.
+HIGHEST_STANDARD = 60.0  # A burst of like shots must not demand that the next view be as alike.
 
 
 class _Groups:
@@ -68,7 +66,7 @@ def find_scenes(network: Network, photos: Sequence[int]) -> list[list[int]]:
     links = {pair: link.evidence for pair, link in network.links.items() if network.settings.link}
     doubted = []
     for pair in sorted(links, key=lambda pair: (-links[pair], place[pair[0]], place[pair[1]])):
-        if links[pair] < ALONE * groups.standard(pair):
+        if links[pair] < groups.standard(pair):
             doubted.append(pair)
         else:
             groups.join(pair, links[pair])
@@ -79,8 +77,7 @@ def find_scenes(network: Network, photos: Sequence[int]) -> list[list[int]]:
         confirmed = [
             pairs
             for ends, pairs in between.items()
-            if len(pairs) > 1
-            and sum(map(links.__getitem__, pairs)) >= TOGETHER * groups.standard(ends)
+            if sum(map(links.__getitem__, pairs)) >= groups.standard(ends)
         ]
         for pair in itertools.chain(*confirmed):
             groups.join(pair, links[pair])

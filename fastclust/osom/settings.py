@@ -7,7 +7,7 @@ from numbers import Real
 from fastclust.kernels._checks import choice, integer
 
 PUBLISHED_THRESHOLD = 25.0
-GEOMETRIC_THRESHOLD = 2.8
+GEOMETRIC_THRESHOLD = 2.7
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ def photo(scene, seed=0, left=0, seen=0.4):
     inside = (keypoints[:, 0] >= left) & (keypoints[:, 0] < left + WIDTH)
     shown = inside & (rng.random(len(codes)) < seen)
     window = moved(keypoints[shown] - [left, 0, 0, 0], 0)
+    window[:, :2] += rng.normal(0, 0.4, (len(window), 2))
     return tastes[inside].mean(axis=0), noisy(codes[shown], rng), window
 
 
