@@ -129,6 +129,7 @@ def typicality(
     for members in np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))):
         if len(members):
             offsets = vectors[members] - vectors[members].mean(axis=0)
+            offsets = offsets / (np.abs(offsets).max() or 1)  # So that squares cannot overflow.
             lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
             distances[members] = lengths / (lengths.mean() or 1)
     return confidence / (1 + distances)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fastclust import FastclustError, cluster_documents, cluster_images, cluster_vectors
+from fastclust.errors import UsageError
 from tests.samples import write_texts
 
 
@@ -53,3 +54,15 @@ def test_copies_outlive_a_run_that_can_read_nothing(tmp_path):
         path.write_bytes(b"")
     cluster_documents(texts, sort_into=tmp_path / "sorted", copy=True)
     assert len(list(tmp_path.glob("sorted/*/*.txt"))) == 3
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
+def test_the_most_typical_row_is_the_middle_one_at_any_scale(tmp_path, scale):
+    np.save(tmp_path / "rows.npy", scale * np.array([[0.0], [4], [9]]))
+    assert [row.name for row in cluster_vectors(tmp_path / "rows.npy", 1).groups[0]] == list("102")
+
+
+def test_an_id_column_that_is_not_there_is_a_wrong_call(tmp_path):
+    (tmp_path / "table.csv").write_text("id,x\na,1\nb,2\n")
+    with pytest.raises(UsageError, match=r"table\.csv: there is no column 'name'"):
+        cluster_vectors(tmp_path / "table.csv", id_column="name")

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from fastclust.errors import FastclustError
+from fastclust.errors import FastclustError, UsageError
 from fastclust.io.text import decode
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -108,6 +108,8 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise FastclustError(f"cannot read {path}: {error.strerror or error}") from error
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from error
     except (TableError, FastclustError) as error:
         raise FastclustError(f"{path}: {error}") from error
 
