@@ -104,7 +104,7 @@ def keypoints(image: ArrayLike, n_keypoints: int = 1000) -> Keypoints:
     space = scale_space(gray, low, high)
     rounding = FAINTEST_LEVELS / (high - low) if gray.dtype.kind in "iu" else 0
     points = _strongest_blobs(space, WHITE * max(FAINTEST_SHARE, rounding), count)
-    contrasts = points[:, 3] / WHITE * (high - low)
+    contrasts = (points[:, 3] / WHITE * (high - low)).astype(np.float32)
     points[:, 3] = 0
 
     patches = load("patches")
