@@ -93,6 +93,14 @@ def cluster(
     return Clustering(labels, confidence(checked, labels), graph)
 
 
+def agreement(graph: "csr_array", labels: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Return the confidence that the rows of a clustering's `graph` have under other `labels`."""
+    from fastclust.gaic.search import confidence
+    from fastclust.kernels.genetic import checked_graph
+
+    return confidence(checked_graph(graph), labels) if len(labels) > 1 else np.ones(1)
+
+
 def predict(
     X: ArrayLike,
     labels: NDArray[np.intp],

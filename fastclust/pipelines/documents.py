@@ -7,6 +7,7 @@ from fastclust.errors import UsageError
 from fastclust.features import text
 from fastclust.features.multipage import across_pages
 from fastclust.features.text.captions import caption_groups
+from fastclust.features.text.kinship import join_genres
 from fastclust.io.finding import PathLike
 from fastclust.io.outcome import Caption, Outcome, Row
 from fastclust.kernels._checks import choice
@@ -142,7 +143,8 @@ def _texts(run: Run, inputs: Inputs, choices: dict[str, str | None]) -> Pile:
     chosen = text.SCRIPT if choices["by"] == "script" else text.LANGUAGE
     if choices["descriptor"] == "published":
         chosen = text.PUBLISHED
-    return Pile(run.stage.describe_pages(inputs, text_reader(chosen)), chosen)
+    rows = run.stage.describe_pages(inputs, text_reader(chosen))
+    return Pile(rows, chosen, join=join_genres if chosen is text.LANGUAGE else None)
 
 
 def _scans(run: Run, inputs: Inputs, choices: dict[str, str | None]) -> Pile:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastclust import gaic
 from fastclust.errors import UsageError
-from fastclust.features.descriptor import Descriptor
+from fastclust.features.descriptor import Arrays, Descriptor
 from fastclust.features.embedding import fit_space
 from fastclust.features.reference import Reference
 from fastclust.io.finding import PathLike, natural_key
@@ -22,6 +22,10 @@ from fastclust.pipelines.earlier import Earlier, Groups, remember
 from fastclust.pipelines.run import Run
 
 Order = Literal["name", "time"]
+Join = Callable[[Sequence[Sequence[Arrays]], NDArray[np.intp], int | None], NDArray[np.intp]]
+
+MEMBERS_COMPARED = 60
+MOST_GROUPS_JOINED = 300  # Comparing them takes quadratic time.
 
 
 @dataclass(frozen=True)
@@ -80,11 +84,13 @@ class Pile(NamedTuple):
     """Rows that can be compared with one another, and the descriptor that made their records.
 
     `find_originals` gives, for each record, the index of the one that it is a mere copy of.
+    `join` knows which of the groups that GAIC finds are of one kind, as `join_genres` does.
     """
 
     rows: list[Row]
     descriptor: Descriptor[Any]
     find_originals: Callable[[Records, int], NDArray[np.intp]] | None = None
+    join: Join | None = None
 
 
 def group(
@@ -148,11 +154,33 @@ def _discover(run: Run, pile: Pile, grouping: Grouping, order: Order) -> Referen
     run.progress("Comparing", 1, 1)
     if pile.descriptor.categorical:
         labels, confidence = _categories(grouping, vectors), np.ones(len(vectors))
+    elif pile.join and (joined := _joined(run, pile.join, grouping, records, vectors)):
+        labels, confidence = joined
     else:
         sequence = None if grouping.bandwidth is None else _sequence(pile.rows, place, order)
         labels, confidence, _ = grouping.cluster(run, vectors, order=sequence)
     _assign(pile.rows, place, labels, confidence, typicality(vectors, labels, confidence))
     return Reference.measure(space, records, vectors, labels, run.threads)
+
+
+def _joined(
+    run: Run, join: Join, grouping: Grouping, records: Records, vectors: NDArray[Any]
+) -> tuple[NDArray[np.intp], NDArray[np.float64]] | None:
+    """Find groups and join those of one kind; return labels and confidence, if that can serve.
+
+    It cannot if the user has set GAIC's own steps, or if it misses the number of groups asked for.
+    """
+    wanted, free = grouping.n_clusters, replace(grouping, n_clusters=None)
+    if free.resolution != "auto" or free.bandwidth is not None:
+        return None
+    labels, _, graph = free.cluster(run, vectors)
+    sizes = np.bincount(labels)
+    if (wanted or 1) < len(sizes) <= MOST_GROUPS_JOINED:
+        members = (np.flatnonzero(labels == at)[:MEMBERS_COMPARED] for at in range(len(sizes)))
+        labels = join([[records[at] for at in each] for each in members], sizes, wanted)[labels]
+    if wanted not in (None, labels.max() + 1):
+        return None
+    return labels, gaic.agreement(graph, labels)
 
 
 def _categories(grouping: Grouping, vectors: NDArray[Any]) -> NDArray[np.intp]:

@@ -8,6 +8,7 @@ from fastclust.features.embedding import embed
 from fastclust.features.projection import fit_projection
 from fastclust.features.text import LANGUAGE
 from fastclust.features.text.captions import caption_groups
+from fastclust.features.text.kinship import join_genres
 from fastclust.features.text.words import describe_words, text_of, words_in
 from fastclust.gaic import cluster
 from fastclust.io.text import decode
@@ -71,3 +72,18 @@ def test_projection_finds_the_principal_axes(rng, shape):
     left, strengths, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
     found = fit_projection(rows, 3, 0, rng)(rows)
     np.testing.assert_allclose(np.abs(found), np.abs(left * strengths)[:, :3], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "languages"), [(None, [0, 0, 1, 2]), (3, [0, 0, 1, 2]), (2, [0, 0, 0, 1])]
+)
+def test_genres_are_joined_and_sister_languages_are_not(wanted, languages):
+    def group(change, language=0):
+        return [describe_words(change(prose(language, seed))) for seed in range(20)]
+
+    def respell(text):
+        return " ".join(f"{w[:3]}j{w[3:]}" if len(w) > 7 else w for w in text.split())
+
+    jargon = prose(7, 0, words=20)
+    groups = [group(str), group(lambda text: f"{text} {jargon}"), group(respell), group(str, 1)]
+    assert join_genres(groups, np.full(4, 20), wanted).tolist() == languages

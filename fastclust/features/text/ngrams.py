@@ -19,12 +19,13 @@ PASSAGE_WORDS = 300
 RAREST = 1e-5  # Added to each mean frequency, so that one stray run cannot outweigh the rest.
 
 
-def _counts(record: Arrays) -> tuple[NDArray[np.float32], int]:
+def letter_counts(record: Arrays) -> tuple[NDArray[np.float32], int]:
+    """Return how often each hashed run occurs in a text, and the sum."""
     return count_runs(text_of(record), PASSAGE_WORDS, BITS)
 
 
 def _frequencies(record: Arrays) -> NDArray[np.float32]:
-    counts, total = _counts(record)
+    counts, total = letter_counts(record)
     return counts * (1 / total)
 
 
@@ -40,7 +41,7 @@ def _profile(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.float32]:
 def _sampling_error(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.float32]:
     """Return the variance of each profile, taking its counts to be Poisson's."""
     squares = model["weights"] ** 2
-    return np.array([counts @ squares / total**2 for counts, total in map(_counts, records)])
+    return np.array([counts @ squares / total**2 for counts, total in map(letter_counts, records)])
 
 
 LANGUAGE = Descriptor(
