@@ -73,7 +73,7 @@ class OwnedFolder:
         return (
             name in self._fingerprints
             and self.can_hold(posixpath.dirname(name))
-            and _fingerprint(self.folder / name) in self._fingerprints[name]
+            and fingerprint_of(self.folder / name) in self._fingerprints[name]
         )
 
     def is_free(self, name: str) -> bool:
@@ -106,7 +106,7 @@ class OwnedFolder:
                 if not (self.folder / parent).is_dir():
                     self._announce(parent, _FOLDER)
                     (self.folder / parent).mkdir()
-            fingerprint = _fingerprint(partial)
+            fingerprint = fingerprint_of(partial)
             self._announce(name, fingerprint)
             partial.replace(self.folder / name)
         self._fingerprints[name] = {fingerprint}
@@ -166,7 +166,8 @@ def _remove(path: Path) -> bool:
     return not os.path.lexists(path)
 
 
-def _fingerprint(path: Path) -> str:
+def fingerprint_of(path: Path) -> str:
+    """Return the fingerprint of a file, link or folder."""
     if path.is_symlink():
         return f"link {path.readlink()}"
     if path.is_file():

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from fastclust.errors import FastclustError, UsageError
 from fastclust.io.outcome import Outcome
-from fastclust.io.owned import OwnedFolder
+from fastclust.io.owned import OwnedFolder, fingerprint_of
 
 GROUP_PREFIX = "group-"
+TRASH = ".fastclust-trash"
 NAME_BYTES = 255  # The longest file name that common file systems take.
 SUFFIX_BYTES = 16  # A longer ending is not an extension.
 
@@ -21,10 +22,12 @@ _NO_LINKS = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS, errno.EINVAL)
 
 
 def sort_into(outcome: Outcome, folder: str | os.PathLike[str], copy: bool = False) -> int:
-    """Make a subfolder ``group-N`` of `folder` for each group, and return the number of entries.
+    """Make a subfolder ``group-N`` of `folder` for each group, and return how many were set aside.
 
     Files in no group are left out, and a file whose pages fall into several groups appears in
     each. Entries of an earlier run that no longer apply are removed, unless the user changed them.
+    A copy whose original is no longer among the inputs may be the last one, so it is set aside
+    in `TRASH` instead.
 
     Parameters
     ----------
@@ -36,10 +39,11 @@ def sort_into(outcome: Outcome, folder: str | os.PathLike[str], copy: bool = Fal
     members = sorted({(row.cluster, row.name) for row in outcome.rows if row.cluster >= 0})
     with OwnedFolder(folder) as owned:
         _spare_inputs(outcome, owned)
+        set_aside = _spare_last_copies(outcome, owned)
         for cluster, group in itertools.groupby(members, key=lambda member: member[0]):
             _fill(owned, f"{GROUP_PREFIX}{cluster}", [Path(name) for _, name in group], copy)
         owned.prune(f"{GROUP_PREFIX}*")
-    return len(members)
+    return set_aside
 
 
 def _spare_inputs(outcome: Outcome, owned: OwnedFolder) -> None:
@@ -54,6 +58,27 @@ def _spare_inputs(outcome: Outcome, owned: OwnedFolder) -> None:
                 raise FastclustError(
                     f"the input {name} is an entry of {owned.folder}: sort into another folder"
                 )
+
+
+def _spare_last_copies(outcome: Outcome, owned: OwnedFolder) -> int:
+    entries = (owned.folder / name for name in owned.names() if name.startswith(GROUP_PREFIX))
+    copies = [entry for entry in entries if entry.is_file() and not entry.is_symlink()]
+    if not copies:
+        return 0
+    inputs = {
+        fingerprint_of(Path(os.path.realpath(name))) for name in {row.name for row in outcome.rows}
+    }
+    last = [
+        entry
+        for entry in copies
+        if fingerprint_of(entry) not in inputs
+        and owned.owns(entry.relative_to(owned.folder).as_posix())
+    ]
+    for entry in last:
+        (owned.folder / TRASH).mkdir(exist_ok=True)
+        places = (owned.folder / TRASH / name for name in _numbered(entry.name))
+        entry.rename(next(place for place in places if not os.path.lexists(place)))
+    return len(last)
 
 
 def _fill(owned: OwnedFolder, subfolder: str, sources: list[Path], copy: bool) -> None:

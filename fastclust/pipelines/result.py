@@ -14,7 +14,7 @@ from fastclust.io.outcome import Caption, Job, Link, Outcome, Row
 from fastclust.io.owned import OwnedFolder
 from fastclust.io.report import write_report
 from fastclust.io.results import write_clusters, write_links
-from fastclust.io.sorting import sort_into
+from fastclust.io.sorting import TRASH, sort_into
 from fastclust.io.state import STATE_NAME, State
 
 RESULT_FILES = ("clusters.csv", "report.html")
@@ -109,7 +109,11 @@ class Result:
 
     def sort_into(self, folder: PathLike, *, copy: bool = False) -> None:
         """Make a folder for each group, with links to its files or with copies."""
-        sort_into(self._outcome, Path(absolute(folder)), copy=copy)
+        if count := sort_into(self._outcome, Path(absolute(folder)), copy=copy):
+            self.notes.append(
+                f"{count:,} earlier copies no longer have an original among the inputs. They are "
+                f"in {Path(folder, TRASH)}, which you can delete."
+            )
 
     @contextmanager
     def _reopened(self) -> Iterator[State]:

@@ -101,7 +101,7 @@ class Run:
         if all(row.status == "skipped" for row in outcome.rows):
             first = outcome.rows[0]
             outcome.notes.append(f"No file could be read. {first.name}: {first.reason}.")
-            folder = None  # Emptying it could take the last copies of files that are damaged.
+            folder = None  # More likely a wrong path than a wish to empty it.
         self.stage.forget_unused()
         result = Result(outcome, self.state, self.threads)
         self.progress("Writing", 0, 1)

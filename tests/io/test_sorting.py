@@ -7,7 +7,7 @@ import pytest
 from fastclust.errors import FastclustError
 from fastclust.io.outcome import Outcome, Row
 from fastclust.io.owned import LEDGER
-from fastclust.io.sorting import sort_into
+from fastclust.io.sorting import TRASH, sort_into
 
 both_ways = pytest.mark.parametrize("copy", [False, True], ids=["links", "copies"])
 
@@ -28,7 +28,9 @@ def sort(tmp_path, out):
                 path.write_text(name)
         rows = [Row(str(tmp_path / name), cluster) for name, cluster in clusters.items()]
         sort_into(Outcome("images", rows), out, copy)
-        files = (path for path in out.rglob("*") if path.is_file() and path.name != LEDGER)
+        files = (
+            path for path in out.rglob("*") if path.is_file() and ".fastclust" not in str(path)
+        )
         return {path.relative_to(out).as_posix(): path.read_text() for path in files}
 
     return sort
@@ -56,9 +58,11 @@ def test_a_second_run_leaves_nothing_stale(sort, tmp_path, out, copy):
     expected = {"group-0/a": "a", "group-0/b": "b", "group-0/d": "changed"}
     for way in (copy, not copy):
         assert sort({"a": 0, "b": 0, "d": 0}, way) == expected
-        assert sorted(path.name for path in out.iterdir()) == [LEDGER, "group-0"]
+        assert {path.name for path in out.iterdir()} - {TRASH} == {LEDGER, "group-0"}
         assert (out / "group-0/a").is_symlink() != way
     assert (tmp_path / "a").read_text() == "a"
+    # The copies whose originals were deleted or changed are the last ones, and are not lost.
+    assert {path.read_text() for path in out.glob(f"{TRASH}/*")} == ({"c", "d"} if copy else set())
 
 
 @both_ways
@@ -83,7 +87,8 @@ def test_entries_cannot_be_sorted_into_their_own_folder(sort, out, copy):
 
 def test_a_file_appears_once_in_each_group_of_its_pages(tmp_path, out):
     rows = [Row(str(tmp_path / "a.pdf"), cluster, page=i) for i, cluster in enumerate([0, 1, 0])]
-    assert sort_into(Outcome("documents", rows), out) == 2
+    sort_into(Outcome("documents", rows), out)
+    assert len(list(out.glob("*/*"))) == 2
     assert sorted(out.glob("*/*")) == [out / "group-0/a.pdf", out / "group-1/a.pdf"]
 
 
