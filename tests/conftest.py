@@ -1,7 +1,14 @@
+import signal
+
 import numpy as np
 import pytest
 
 from fastclust._ext import instruction_sets
+
+
+def pytest_configure():
+    # A shell starts background jobs deaf to Ctrl-C, and the tests that send it would never end.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(params=instruction_sets())
