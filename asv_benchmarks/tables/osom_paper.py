@@ -20,7 +20,9 @@ from fastclust import OSOM, score
 from fastclust.estimators.images import describe_images
 
 SCENES = VIEWS = 10
-ALPHAS = (24, 32, 40, 48)  # Bits.
+ALPHAS = (24, 32, 40)  # Bits.
+# The paper has no cap. Without one, a neuron that swallows the whole collection takes hours.
+MAX_ENDINGS = 10_000
 N_CANDIDATES = 10  # Without geometry there is no quick screen, and more only add false responses.
 
 
@@ -37,14 +39,14 @@ def variants(photos: list[Any], labels: list[str]) -> Iterator[tuple[str, Any]]:
     """Yield the name and the groups of each method."""
     published = {"n_candidates": N_CANDIDATES, "geometry": False, "batch_size": 1}
     for name, changes in {
-        "As published": {"link": False, "max_endings": None},
-        "With merging of old neurons": {"link": False, "max_endings": None, "merge_age": 50},
+        "As published": {"link": False, "max_endings": MAX_ENDINGS},
+        "With merging of old neurons": {"link": False, "max_endings": MAX_ENDINGS, "merge_age": 50},
         "With linking": {},
     }.items():
         found = {a: OSOM(alpha=a, **published, **changes).fit_predict(photos) for a in ALPHAS}
         alpha = max(found, key=lambda alpha: score(labels, found[alpha]).f)
         yield f"{name} (α = {alpha})", found[alpha]
-    yield "With geometry", OSOM(link=False, max_endings=None).fit_predict(photos)
+    yield "With geometry", OSOM(link=False, max_endings=MAX_ENDINGS).fit_predict(photos)
     yield "With both: the default", OSOM().fit_predict(photos)
     count = len(set(labels) - {""}) + labels.count("")
     rows = np.array([photo[0] for photo in photos], np.float32)

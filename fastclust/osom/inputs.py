@@ -37,7 +37,10 @@ def read_photos(
     for index, photo in enumerate(photos):
         name, least = f"photo {index}", 3 if settings.geometry else 2
         if not isinstance(photo, tuple | list) or not least <= len(photo) <= 4:
-            raise ValueError(f"{name} must be (global descriptor, local descriptors, keypoints)")
+            raise ValueError(
+                f"{name} must be (global descriptor, local descriptors, keypoints), unless all are "
+                f"uint8 images; got {type(photo).__name__}. For files, use cluster_scenes"
+            )
         row = _finite(photo[0], f"the global descriptor of {name}", 1)
         view = _view(name, settings.metric, *photo[1:])
         dtype = np.dtype(np.int8 if row.dtype == np.int8 else np.float32)
