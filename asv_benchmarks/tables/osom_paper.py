@@ -20,7 +20,7 @@ from fastclust import OSOM, score
 from fastclust.estimators.images import describe_images
 
 SCENES = VIEWS = 10
-ALPHAS = (24, 32, 40)  # Bits.
+ALPHAS = (16, 24, 32, 40)  # Bits.
 # The paper has no cap. Without one, a neuron that swallows the whole collection takes hours.
 MAX_ENDINGS = 10_000
 N_CANDIDATES = 10  # Without geometry there is no quick screen, and more only add false responses.
