@@ -23,6 +23,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     warnings.filterwarnings("ignore", module="PIL")  # Remarks on metadata that we do not use.
     gc.set_threshold(100_000)  # Importing makes many objects and little garbage.
+    sys.setswitchinterval(0.0002)  # A thread back from a kernel should not wait 5 ms for the GIL.
     try:
         status = app(prog_name="fastclust", standalone_mode=False)
         if status == INTERRUPTED:
