@@ -1,5 +1,6 @@
 """Sorting photos by scene: the geometric check, the network, and accuracy on real photos."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -93,7 +94,12 @@ class RealPhotos:
     timeout = 300
 
     def setup_cache(self) -> dict[str, Scores]:
-        return real_scores()
+        return real_scores() if "FASTCLUST_DATA" in os.environ else {}
+
+    def setup(self, scores: dict[str, Scores], part: str) -> None:
+        real_data.folder(
+            "photos"
+        )  # Skips without the data; in setup_cache that would be a failure.
 
     def track_f(self, scores: dict[str, Scores], part: str) -> float:
         return scores[part].f
