@@ -9,6 +9,7 @@ far less likely by chance. Lengths are in pixels of a photo of at most `FULL_SID
 import math
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
 from fastclust.kernels import _vectors as v
@@ -30,6 +31,10 @@ TOLERANCE = 5.0  # The error at which a match counts half.
 # What is added to the tolerance in each round of a fit, as a share of the distance from its center.
 SLACKS = (0.2, 0.1, 0.05, 0.02, 0.0, 0.0)
 STIFFNESS = 60.0  # Holds a fit to the seed's own motion where the matches say little.
+
+LANES = v.REGISTER_BYTES // 4
+Reals, Counts = v.Vector(types.float32, LANES), v.Vector(types.int32, LANES)
+_PLACES = np.arange(LANES, dtype=np.int32)
 
 
 def to_full_side(keypoints: Floats, size: Floats) -> tuple[Floats, Floats]:
@@ -56,10 +61,11 @@ def neighbor_support(first: Floats, second: Floats, pairs: Indices) -> tuple[Flo
     >>> neighbor_support(first, second, np.int32([[0, 0], [1, 1], [2, 2], [3, 3]]))[1]
     array([2, 2, 2, 0], dtype=int32)
     """
-    motions = np.empty((MOTION_ROWS, len(pairs)), np.float32)
-    support = np.empty(len(pairs), np.int32)
-    count_support(v.readable(first), v.readable(second), pairs, len(pairs), motions, support)
-    return motions, support
+    count = len(pairs)
+    motions = np.zeros((MOTION_ROWS, count + -count % LANES), np.float32)
+    support = np.empty(motions.shape[1], np.int32)
+    count_support(v.readable(first), v.readable(second), pairs, count, motions, support)
+    return motions[:, :count].copy(), support[:count]
 
 
 def patch_sizes(motions: Floats) -> Indices:
@@ -84,37 +90,55 @@ def affine_errors(motions: Floats, support: Indices, weights: Floats) -> Floats:
 def count_support(
     first: Floats, second: Floats, pairs: Indices, count: int, motions: Floats, support: Indices
 ) -> None:
-    """Fill `motions` and `support` for the first `count` pairs.
+    """Fill `motions` and `support`, whose lengths are multiples of `LANES`, for `count` pairs.
 
-    Each quantity has a row of its own and the test has no branch, so that it runs on vectors.
+    This is the hottest loop of a job on scenes. Agreement is mutual, so each match is tested
+    against the earlier ones only, a vector at a time and with no branch.
     """
     for i in range(count):
-        a, b = pairs[i, 0], pairs[i, 1]
-        zoom, turn = second[b, 2] / first[a, 2], second[b, 3] - first[a, 3]
+        a, b = np.uintp(pairs[i, 0]), np.uintp(pairs[i, 1])
         motions[0, i], motions[1, i] = first[a, 0], first[a, 1]
         motions[2, i], motions[3, i] = second[b, 0], second[b, 1]
-        motions[4, i], motions[5, i] = zoom * math.cos(turn), zoom * math.sin(turn)
-
-    half, near, far = np.float32(0.5), np.float32(NEAR**2), np.float32(FAR**2)
-    slack, twist = np.float32(SLACK**2), np.float32(TWIST**2 / 4)
+        motions[4, i], motions[5, i] = second[b, 2] / first[a, 2], second[b, 3] - first[a, 3]
     for i in range(count):
-        agreeing = np.int32(0)
-        for j in range(count):
-            x, y = motions[0, j] - motions[0, i], motions[1, j] - motions[1, i]
-            cos, sin = (
-                half * (motions[4, i] + motions[4, j]),
-                half * (motions[5, i] + motions[5, j]),
-            )
-            off_x = motions[2, j] - motions[2, i] - (cos * x - sin * y)
-            off_y = motions[3, j] - motions[3, i] - (sin * x + cos * y)
-            off_cos, off_sin = motions[4, i] - cos, motions[5, i] - sin
-            gain, before = cos * cos + sin * sin, x * x + y * y
+        zoom, (cos, sin) = motions[4, i], _cos_and_sin(motions[5, i])
+        motions[4, i], motions[5, i], support[i] = zoom * cos, zoom * sin, 0
+
+    places, near, far = v.load(Counts, _PLACES, 0), v.fill(Reals, NEAR**2), FAR**2
+    for i in range(count):
+        agreeing = v.fill(Counts, 0)
+        for j in range(0, i, LANES):
+            x = v.load(Reals, motions, (0, j)) - motions[0, i]
+            y = v.load(Reals, motions, (1, j)) - motions[1, i]
+            mean_cos = (v.load(Reals, motions, (4, j)) + motions[4, i]) * 0.5
+            mean_sin = (v.load(Reals, motions, (5, j)) + motions[5, i]) * 0.5
+            off_x = v.load(Reals, motions, (2, j)) - motions[2, i] - (mean_cos * x - mean_sin * y)
+            off_y = v.load(Reals, motions, (3, j)) - motions[3, i] - (mean_sin * x + mean_cos * y)
+            off_cos, off_sin = mean_cos - motions[4, i], mean_sin - motions[5, i]
+            gain, before = mean_cos * mean_cos + mean_sin * mean_sin, x * x + y * y
             after = gain * before
-            agrees = (before > near) & (after > near) & (before < far) & (after < far)
-            agrees &= off_x * off_x + off_y * off_y < slack * after
-            agrees &= off_cos * off_cos + off_sin * off_sin < twist * gain
-            agreeing = np.int32(agreeing + agrees)
-        support[i] = agreeing
+            agrees = (
+                (places < i - j)
+                & (near < v.minimum(before, after))
+                & (v.maximum(before, after) < far)
+                & (off_x * off_x + off_y * off_y < after * SLACK**2)
+                & (off_cos * off_cos + off_sin * off_sin < gain * (TWIST**2 / 4))
+            )
+            ones = v.replace(v.fill(Counts, 0), agrees, 1)
+            v.store(v.load(Counts, support, j) + ones, support, j)
+            agreeing += ones
+        support[i] += v.total(agreeing)
+
+
+@v.inner
+def _cos_and_sin(angle: float) -> tuple[float, float]:
+    """Taylor's series at a quarter of the angle, doubled twice: unlike libm, it vectorizes."""
+    x = (angle - math.tau * np.rint(angle * (1 / math.tau))) / 4
+    square = x * x
+    sin = x * (1 + square * (-1 / 6 + square * (1 / 120 - square * (1 / 5040))))
+    cos = 1 + square * (-1 / 2 + square * (1 / 24 + square * (-1 / 720 + square * (1 / 40320))))
+    cos, sin = cos * cos - sin * sin, 2 * cos * sin
+    return cos * cos - sin * sin, 2 * cos * sin
 
 
 @v.loop

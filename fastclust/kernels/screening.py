@@ -15,17 +15,21 @@ from fastclust.kernels import _vectors as v
 from fastclust.kernels.geometry import MOTION_ROWS, Floats, Indices, count_support
 
 Bits = NDArray[np.uint8]
+Keys = NDArray[np.uint16]
 
 CODE_BYTES = 32
 KEYS = CODE_BYTES // 2
-KEY_MASK = 2**11 - 1
+WORDS = CODE_BYTES // 8
+SLOTS = 2**11  # For each key.
 PLACE_BITS = 16  # A distance and a row share one integer, so that one minimum finds both.
 PLACE_MASK = 2**PLACE_BITS - 1
 LIMIT = 78  # Codes that differ in so many bits do not match.
 NO_MATCH = LIMIT << PLACE_BITS
 MAX_MATCHES = 192  # Enough to tell; counting their support takes quadratic time.
 
-Words = v.Vector(types.int64, CODE_BYTES // 8)
+EACH_FIELD, BORROWED = 0x0001_0001_0001_0001, 0x4000
+
+Words = v.Vector(types.int64, WORDS)
 
 
 def screen(
@@ -43,40 +47,40 @@ def screen(
     # Unlike numpy.concatenate, joining does not hand the GIL back and forth for each array.
     joined: Any = b"".join(other_codes)  # type: ignore[arg-type]
     points = np.frombuffer(b"".join(other_keypoints), np.float32)  # type: ignore[arg-type]
-    own = codes.tobytes()
+    own = v.aligned_empty(codes.shape, np.uint8)
+    own[:] = codes
     found = np.zeros((len(other_codes), len(codes)), np.uint8)
     if len(codes):
         _screen(
-            *_keys_and_words(own),
+            *_keys_and_words(v.readable(own)),
             v.readable(keypoints),
             *_keys_and_words(joined),
             points.reshape(-1, 4),
             np.array([len(other) for other in other_codes], np.intp),
-            np.zeros((min(n_keys, KEYS), KEY_MASK + 1), np.uint16),
+            np.zeros(min(n_keys + n_keys % 2, KEYS) * SLOTS, np.uint16),
             np.empty(len(codes), np.int32),
             np.empty((MAX_MATCHES, 2), np.int32),
-            np.empty((MOTION_ROWS, MAX_MATCHES), np.float32),
+            np.zeros((MOTION_ROWS, MAX_MATCHES), np.float32),
             np.empty(MAX_MATCHES, np.int32),
             found,
         )
     return found
 
 
-def _keys_and_words(codes: bytes) -> tuple[NDArray[np.uint16], NDArray[np.int64]]:
-    keys = np.frombuffer(codes, np.uint16).reshape(-1, KEYS)
-    return keys, keys.view(np.int64)
+def _keys_and_words(codes: Any) -> tuple[Keys, NDArray[np.int64]]:
+    return np.frombuffer(codes, np.uint16), np.frombuffer(codes, np.int64)
 
 
 @v.loop
 def _screen(
-    keys: NDArray[np.uint16],
+    keys: Keys,
     words: NDArray[np.int64],
     keypoints: Floats,
-    other_keys: NDArray[np.uint16],
+    other_keys: Keys,
     other_words: NDArray[np.int64],
     other_keypoints: Floats,
     lengths: NDArray[np.intp],
-    table: NDArray[np.uint16],
+    table: Keys,
     closest: Indices,
     pairs: Indices,
     motions: Floats,
@@ -84,23 +88,23 @@ def _screen(
     found: Bits,
 ) -> None:
     """Fill `found`. A slot of `table` holds one row, and row 0 if empty: a lookup needs no test."""
-    for row in range(len(keys) - 1, -1, -1):
-        for key in range(len(table)):
-            table[key, keys[row, key] & KEY_MASK] = row
+    n_keys = len(table) // SLOTS
+    for row in range(len(closest) - 1, -1, -1):
+        for key in range(n_keys):
+            table[key * SLOTS + (keys[row * KEYS + key] & SLOTS - 1)] = row
     start = 0
     for other in range(len(lengths)):
-        for row in range(len(keys)):
+        for row in range(len(closest)):
             closest[row] = NO_MATCH
-        for place in range(lengths[other]):
-            at = np.uintp(start + place)
-            code = v.load(Words, other_words, (at, 0))
-            for key in range(len(table)):
-                row = table[key, other_keys[at, key] & KEY_MASK]
-                distance = v.total(v.count_ones(code ^ v.load(Words, words, (row, 0))))
-                if distance < LIMIT and distance << PLACE_BITS | place < closest[row]:
-                    closest[row] = distance << PLACE_BITS | place
+        theirs = other_words[start * WORDS : (start + lengths[other]) * WORDS]
+        for key in range(0, n_keys, 4):
+            slots, their_keys = table[key * SLOTS :], other_keys[start * KEYS + key :]
+            if key + 4 <= n_keys:
+                _look_up(4, slots, words, their_keys, theirs, closest)
+            else:
+                _look_up(2, slots, words, their_keys, theirs, closest)
         count = 0
-        for row in range(len(keys)):
+        for row in range(len(closest)):
             pairs[count, 0], pairs[count, 1] = row, start + (closest[row] & PLACE_MASK)
             count += closest[row] < NO_MATCH
             if count == MAX_MATCHES:
@@ -109,3 +113,36 @@ def _screen(
         for match in range(count):
             found[other, pairs[match, 0]] = support[match]
         start += lengths[other]
+
+
+@v.inner
+def _look_up(
+    count: int,
+    slots: Keys,
+    words: NDArray[np.int64],
+    their_keys: Keys,
+    theirs: NDArray[np.int64],
+    closest: Indices,
+) -> None:
+    """Compare each of `theirs` with the rows that `count` of its keys name, and note close ones.
+
+    So few keys keep their slots in the nearest cache. Their distances are summed together, each in
+    16 bits of one integer, and one subtraction shows whether any is under the limit.
+    """
+    for place in range(len(theirs) // WORDS):
+        code, counts = v.load(Words, theirs, place * WORDS), v.fill(Words, 0)
+        for key in range(count):
+            row = _named_row(slots, their_keys, place, key)
+            counts += v.count_ones(code ^ v.load(Words, words, row * WORDS)) << 16 * key
+        distances, each = v.total(counts), EACH_FIELD >> 16 * (4 - count)
+        if (distances - LIMIT * each) & BORROWED * each:
+            for key in range(count):
+                row = _named_row(slots, their_keys, place, key)
+                closest[row] = min(
+                    closest[row], (distances >> 16 * key & 0xFFFF) << PLACE_BITS | place
+                )
+
+
+@v.inner
+def _named_row(slots: Keys, their_keys: Keys, place: int, key: int) -> int:
+    return slots[np.uintp(key * SLOTS + (their_keys[np.uintp(place * KEYS + key)] & SLOTS - 1))]
