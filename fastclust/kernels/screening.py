@@ -27,6 +27,7 @@ LIMIT = 78  # Codes that differ in so many bits do not match.
 NO_MATCH = LIMIT << PLACE_BITS
 MAX_MATCHES = 192  # Enough to tell; counting their support takes quadratic time.
 
+GROUP = 4  # Keys that are looked up together.
 EACH_FIELD, BORROWED = 0x0001_0001_0001_0001, 0x4000
 
 Words = v.Vector(types.int64, WORDS)
@@ -57,7 +58,7 @@ def screen(
             *_keys_and_words(joined),
             points.reshape(-1, 4),
             np.array([len(other) for other in other_codes], np.intp),
-            np.zeros(min(n_keys + n_keys % 2, KEYS) * SLOTS, np.uint16),
+            np.zeros(min(n_keys + -n_keys % GROUP, KEYS) * SLOTS, np.uint16),
             np.empty(len(codes), np.int32),
             np.empty((MAX_MATCHES, 2), np.int32),
             np.zeros((MOTION_ROWS, MAX_MATCHES), np.float32),
@@ -97,12 +98,8 @@ def _screen(
         for row in range(len(closest)):
             closest[row] = NO_MATCH
         theirs = other_words[start * WORDS : (start + lengths[other]) * WORDS]
-        for key in range(0, n_keys, 4):
-            slots, their_keys = table[key * SLOTS :], other_keys[start * KEYS + key :]
-            if key + 4 <= n_keys:
-                _look_up(4, slots, words, their_keys, theirs, closest)
-            else:
-                _look_up(2, slots, words, their_keys, theirs, closest)
+        for key in range(0, n_keys, GROUP):
+            _look_up(table[key * SLOTS :], words, other_keys[start * KEYS + key :], theirs, closest)
         count = 0
         for row in range(len(closest)):
             pairs[count, 0], pairs[count, 1] = row, start + (closest[row] & PLACE_MASK)
@@ -117,26 +114,25 @@ def _screen(
 
 @v.inner
 def _look_up(
-    count: int,
     slots: Keys,
     words: NDArray[np.int64],
     their_keys: Keys,
     theirs: NDArray[np.int64],
     closest: Indices,
 ) -> None:
-    """Compare each of `theirs` with the rows that `count` of its keys name, and note close ones.
+    """Compare each of `theirs` with the rows that a group of its keys name, and note close ones.
 
     So few keys keep their slots in the nearest cache. Their distances are summed together, each in
     16 bits of one integer, and one subtraction shows whether any is under the limit.
     """
     for place in range(len(theirs) // WORDS):
         code, counts = v.load(Words, theirs, place * WORDS), v.fill(Words, 0)
-        for key in range(count):
+        for key in range(GROUP):
             row = _named_row(slots, their_keys, place, key)
             counts += v.count_ones(code ^ v.load(Words, words, row * WORDS)) << 16 * key
-        distances, each = v.total(counts), EACH_FIELD >> 16 * (4 - count)
-        if (distances - LIMIT * each) & BORROWED * each:
-            for key in range(count):
+        distances = v.total(counts)
+        if (distances - LIMIT * EACH_FIELD) & BORROWED * EACH_FIELD:
+            for key in range(GROUP):
                 row = _named_row(slots, their_keys, place, key)
                 closest[row] = min(
                     closest[row], (distances >> 16 * key & 0xFFFF) << PLACE_BITS | place

@@ -38,7 +38,7 @@ class Look(NamedTuple):
 
 
 NEAREST = 48
-FIRST_LOOK, SECOND_LOOK = Look(16, 4), Look(6, 1)
+FIRST_LOOK, SECOND_LOOK = Look(12, 3), Look(4, 1)
 SETTLED = 2  # So many responders spare the second look.
 
 
