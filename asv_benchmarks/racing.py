@@ -13,7 +13,8 @@ PATIENCE = 0.5  # Seconds spent repeating a quick call.
 def best_time(call: Callable[[], Any]) -> tuple[float, Any]:
     """Return the shortest time of repeated calls, and the answer. A slow call runs only once."""
     times: list[float] = []
-    while sum(times) < PATIENCE or (len(times) < 3 and sum(times) < 4 * PATIENCE):
+    begun = time.perf_counter()
+    while time.perf_counter() - begun < (4 if len(times) < 3 else 1) * PATIENCE:
         start = time.perf_counter()
         answer = call()
         times.append(time.perf_counter() - start)
