@@ -35,9 +35,10 @@ def measure(name: str) -> str:
     return "\n".join(lines)
 
 
-def place(name: str) -> re.Pattern[str]:
-    """Return a pattern for what stands between the marks of a table."""
-    return re.compile(rf"(?<=<!-- table {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+def with_table(page: str, name: str, table: str) -> str:
+    """Return the text of a page, with `table` between the marks of that name if it has them."""
+    before, start, rest = page.partition(f"<!-- table {name} -->\n")
+    return f"{before}{start}{table}\n{rest[rest.index('<!-- end -->') :]}" if start else page
 
 
 def main() -> None:
@@ -62,13 +63,12 @@ def main() -> None:
             )
         for name in names:
             print(f"\n{name}\n")
-            table = measure(name).replace("\\", "\\\\") + "\n"
+            table = measure(name)
             for page in DOCS.glob("*.md") if arguments.write else ():
-                text, found = place(name).subn(table, page.read_text("utf-8"))
-                if found:
-                    page.write_text(text, "utf-8")
-                if found and page.name == "performance.md":
-                    chart.draw(page, page.with_suffix(".svg"))
+                page.write_text(with_table(page.read_text("utf-8"), name, table), "utf-8")
+    if arguments.write:
+        chart.draw(DOCS / "performance.md", DOCS / "performance.svg")
 
 
-main()
+if __name__ == "__main__":
+    main()

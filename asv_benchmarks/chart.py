@@ -12,7 +12,11 @@ def draw(page: Path, chart: Path) -> None:
     from matplotlib.figure import Figure
 
     cases = [
-        (case.replace("`", ""), float(ratio.replace(",", "")), float(target.replace(",", "")))
+        (
+            re.sub(r"`| \(.*", "", case),
+            float(ratio.replace(",", "")),
+            float(target.replace(",", "")),
+        )
         for case, ratio, target in ROW.findall(page.read_text("utf-8"))
         if target != "1"
     ]

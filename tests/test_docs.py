@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from asv_benchmarks.__main__ import with_table
 from fastclust.demo import write_collection
 from tests.samples import write_texts, write_weaves
 
@@ -38,3 +39,16 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_measured_table_stands_once_and_is_filled():
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    filled = re.findall(r"<!-- table (\w+) -->\n(?:\|.*\|\n){3,}<!-- end -->", manual)
+    modules = (ROOT / "asv_benchmarks/tables").glob("[!_]*.py")
+    assert sorted(filled) == sorted(module.stem for module in modules)
+
+
+@pytest.mark.parametrize("old", ["", "| old |\n"])
+def test_writing_a_table_changes_nothing_else(old):
+    page = "<!-- table a -->\n{}<!-- end -->\nProse.\n<!-- table b -->\n<!-- end -->\n"
+    assert with_table(page.format(old), "a", "| new |") == page.format("| new |\n")
