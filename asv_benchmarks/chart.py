@@ -26,8 +26,9 @@ def draw(page: Path, chart: Path) -> None:
     places = range(len(cases))
     figure = Figure(figsize=(9, 1 + 0.24 * len(cases)), layout="constrained")
     axes = figure.subplots()
-    bars = axes.barh(places, ratios, color="#7fb2d6")
-    axes.bar_label(bars, [f"{ratio:,g}×" for ratio in ratios], padding=4, fontsize=8)
+    axes.barh(places, ratios, color="#7fb2d6")
+    for place, ratio, target in zip(places, ratios, targets, strict=True):
+        axes.text(1.15 * max(ratio, target), place, f"{ratio:,g}×", va="center", fontsize=8)
     axes.scatter(targets, places, marker="|", color="#222", label="target", zorder=3)
     axes.set(xscale="log", xlim=(1, 3 * max(ratios)), ylim=(len(cases) - 0.4, -0.6))
     axes.set_xlabel("times as fast as the fastest peer")
