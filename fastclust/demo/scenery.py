@@ -92,7 +92,7 @@ def _street(canvas: Canvas, rng: Generator, hue: float) -> None:
             _shape(canvas, roof, _color(rng, 0.03, 0.02, 0.8, 0.65))
             for left in np.arange(x + 8, x + wide - 20, rng.uniform(22, 38)):
                 for y in np.arange(top + 10, ground - 25, rng.uniform(30, 48)):
-                    pane = _color(rng, 0.13, 0.02, 0.6, rng.choice([0.25, 0.35, 1]))
+                    pane = _color(rng, 0.13, 0.02, 0.6, float(rng.choice([0.25, 0.35, 1])))
                     _box(canvas, left, y, rng.uniform(8, 17), rng.uniform(10, 25), pane)
             for leaf in rng.normal((x, ground - 0.1 * height), 16, (rng.integers(40), 2)):
                 _oval(canvas, leaf, rng.uniform(8, 24, 2), 0, _color(rng, 0.3, 0.04, 0.8, 0.6))

@@ -99,7 +99,7 @@ class _Extent(NamedTuple):
 
 def _extent(space: Space, members: Sequence[Arrays]) -> _Extent:
     profiles, errors, size = space.profiles(members), _sampling_error(space, members), len(members)
-    center, blur = profiles.mean(axis=0), (ERROR_SLACK - 1 + 1 / size) * errors.mean()
+    center, blur = profiles.mean(axis=0), (ERROR_SLACK - 1 + 1 / size) * float(errors.mean())
     if size == 1:
         return _Extent(center, np.nan, blur)
     # Each member is measured from the center of the others, as a new input will be.

@@ -115,7 +115,7 @@ class _Cells:
         homes, gaps = _nearest(codes, centers, threads)
         # A row must find enough neighbours in its own cell, so the small cells are shared out.
         sizes = np.bincount(homes, minlength=len(centers))
-        kept = sizes >= min(smallest, sizes.max())
+        kept = sizes >= min(smallest, int(sizes.max()))
         moved = np.flatnonzero(~kept[homes])
         centers, homes = centers[kept], (kept.cumsum() - 1)[homes]
         if len(moved):

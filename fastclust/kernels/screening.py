@@ -46,8 +46,8 @@ def screen(
     arrays are C-contiguous, with at most 65,536 rows, and nothing is checked.
     """
     # Unlike numpy.concatenate, joining does not hand the GIL back and forth for each array.
-    joined: Any = b"".join(other_codes)  # type: ignore[arg-type]
-    points = np.frombuffer(b"".join(other_keypoints), np.float32)  # type: ignore[arg-type]
+    join: Any = b"".join
+    joined, points = join(other_codes), np.frombuffer(join(other_keypoints), np.float32)
     own = v.aligned_empty(codes.shape, np.uint8)
     own[:] = codes
     found = np.zeros((len(other_codes), len(codes)), np.uint8)

@@ -58,8 +58,10 @@ class Codebook:
 
     def shares(self, model: Arrays, record: Arrays) -> NDArray[np.float32]:
         """Return each code's share of each shape of a page: (as it lies or turned, shape, code)."""
-        weights = np.exp(self._normalized(model["axes"], record) @ model["codes"].T / self.softness)
-        return weights / weights.sum(axis=-1, keepdims=True)
+        cosines = self._normalized(model["axes"], record) @ model["codes"].T
+        weights: NDArray[np.float32] = np.exp(cosines / self.softness)
+        weights /= weights.sum(axis=-1, keepdims=True)
+        return weights
 
     def _normalized(self, axes: NDArray[np.float32], record: Arrays) -> NDArray[np.float32]:
         shapes = _centered(record) @ axes
