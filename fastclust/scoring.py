@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastclust.kernels._checks import integer, real_array, require_finite
+from fastclust._checks import integer, real_array, require_finite
 
 
 class Scores(NamedTuple):

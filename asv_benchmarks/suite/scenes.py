@@ -11,8 +11,8 @@ import fastclust
 from fastclust.demo.scenery import draw_scene, photograph
 from fastclust.estimators.images import describe_images
 from fastclust.features.endings import describe_endings
-from fastclust.kernels.screening import KEYS
 from fastclust.osom.response import geometric_response, most_promising
+from fastclust.osom.screening import KEYS
 from fastclust.osom.settings import Settings
 from fastclust.osom.store import View
 from fastclust.scoring import Scores

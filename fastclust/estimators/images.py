@@ -11,7 +11,7 @@ from fastclust.features.descriptor import Arrays
 from fastclust.features.endings import BITS, describe_endings
 from fastclust.features.vocabulary import Vocabulary, fit_vocabulary
 from fastclust.io.pictures import shrink, to_gray
-from fastclust.kernels.geometry import FULL_SIDE
+from fastclust.osom.geometry import FULL_SIDE
 from fastclust.threads import libraries_on_one_thread, map_threads
 
 BLANK: Arrays = {

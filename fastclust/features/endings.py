@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from fastclust.features import photo
 from fastclust.features.descriptor import Arrays
-from fastclust.kernels.geometry import to_full_side
 from fastclust.kernels.keypoint import keypoints
+from fastclust.osom.geometry import to_full_side
 
 NAME = f"endings-{photo.VERSION}.2"
 BITS = 256

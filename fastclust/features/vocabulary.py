@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastclust._engine.hamming import match_bits
+from fastclust.features.aggregation import count_bits
 from fastclust.features.descriptor import Arrays
 from fastclust.features.projection import unit_rows
-from fastclust.kernels._hamming import match_bits
-from fastclust.kernels.aggregation import count_bits
 
 Codes = NDArray[np.uint8]
 

@@ -11,9 +11,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from fastclust._engine.partition import Graph, Nodes, contract
 from fastclust.gaic.points import Locator
 from fastclust.gaic.valleys import Cloud, cloud, separation
-from fastclust.kernels._partition import Graph, Nodes, contract
 from fastclust.kernels.neighbors import knn
 
 Group = frozenset[int]

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastclust._checks import integer
+from fastclust._engine.metrics import table
 from fastclust.gaic.copies import find_originals, group_copies
 from fastclust.gaic.points import locator
-from fastclust.kernels._checks import integer
-from fastclust.kernels._metrics import table
 from fastclust.kernels.approximate import approximate_knn
 from fastclust.kernels.neighbors import SCALE_NEIGHBOR, graph_from_neighbors, knn
 from fastclust.threads import thread_count

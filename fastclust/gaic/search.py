@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastclust.gaic.joining import Patches
-from fastclust.gaic.points import Locator
-from fastclust.kernels._evolution import FOUNDER_LEVELS, MAX_GENERATIONS, Search
-from fastclust.kernels._partition import (
+from fastclust._engine.evolution import FOUNDER_LEVELS, MAX_GENERATIONS, Search
+from fastclust._engine.partition import (
     Graph,
     Nodes,
     contract,
@@ -19,6 +17,8 @@ from fastclust.kernels._partition import (
     renumber,
     sever,
 )
+from fastclust.gaic.joining import Patches
+from fastclust.gaic.points import Locator
 from fastclust.kernels.merging import merge_clusters
 
 Labels = NDArray[np.intp]

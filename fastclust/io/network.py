@@ -10,7 +10,7 @@ import numpy as np
 from fastclust.errors import FastclustError
 from fastclust.features.descriptor import Arrays
 from fastclust.io.state import STATE_NAME, Record, State, pack, unpack
-from fastclust.kernels.geometry import FULL_SIDE
+from fastclust.osom.geometry import FULL_SIDE
 from fastclust.osom.learning import Neuron
 from fastclust.osom.network import Network
 from fastclust.osom.response import Response

@@ -16,10 +16,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastclust._ext import load
-from fastclust.kernels._checks import choice, integer
-from fastclust.kernels._metrics import METRICS, as_rows, rows_per_item, stable_order, table
-from fastclust.kernels._screening import (
+from fastclust._checks import choice, integer
+from fastclust._engine.metrics import METRICS, as_rows, rows_per_item, stable_order, table
+from fastclust._engine.screening import (
     CODE_SPEEDUP,
     Answer,
     Codes,
@@ -30,6 +29,7 @@ from fastclust.kernels._screening import (
     search,
     verify,
 )
+from fastclust._ext import load
 from fastclust.kernels.neighbors import Neighbors, in_units, knn, neighbor_count, search_tree
 from fastclust.threads import map_threads, spans, thread_count
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastclust._checks import integer, real_array, require_memory
 from fastclust._ext import load
-from fastclust.kernels._checks import integer, real_array, require_memory
 from fastclust.kernels.levels import (
     MAX_LEVELS,
     SMALL_IMAGE,

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastclust.kernels import _partition as loops
-from fastclust.kernels._checks import integer, real_array
-from fastclust.kernels._evolution import Search
+from fastclust._checks import integer, real_array
+from fastclust._engine import partition as loops
+from fastclust._engine.evolution import Search
 from fastclust.threads import thread_count
 
 MAX_EDGES = 2**32 - 2

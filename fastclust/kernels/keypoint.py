@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastclust._ext import load
-from fastclust.kernels._checks import integer, real_array, require_finite, require_memory
-from fastclust.kernels._scale_space import (
+from fastclust._checks import integer, real_array, require_finite, require_memory
+from fastclust._engine.scale_space import (
     FIRST_SIGMA,
     MIN_SIDE,
     SIGMAS,
@@ -17,6 +16,7 @@ from fastclust.kernels._scale_space import (
     ScaleSpace,
     scale_space,
 )
+from fastclust._ext import load
 from fastclust.threads import spans
 
 DESCRIPTOR_LENGTH = 128

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastclust._checks import first_place, integer, real_array, require_finite
 from fastclust._ext import load
-from fastclust.kernels._checks import first_place, integer, real_array, require_finite
 from fastclust.threads import map_threads, spans
 
 Levels: TypeAlias = NDArray[np.uint8] | NDArray[np.uint16]

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastclust._ext import load
-from fastclust.kernels._checks import choice, real_array, require_memory
-from fastclust.kernels._metrics import (
+from fastclust._checks import choice, real_array, require_memory
+from fastclust._engine.metrics import (
     METRICS,
     Rows,
     as_floats,
@@ -20,6 +19,7 @@ from fastclust.kernels._metrics import (
     rows_per_item,
     table,
 )
+from fastclust._ext import load
 from fastclust.threads import map_threads, thread_count
 
 Merges = NDArray[np.float64]

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastclust._checks import choice, integer, real_array, require_finite
+from fastclust._engine.metrics import METRICS, Rows, as_rows, stable_order, table
+from fastclust._engine.screening import encode, fit_grid
 from fastclust._ext import load
-from fastclust.kernels._checks import choice, integer, real_array, require_finite
-from fastclust.kernels._metrics import METRICS, Rows, as_rows, stable_order, table
-from fastclust.kernels._screening import encode, fit_grid
 from fastclust.kernels.linkage import Computed, Stored, farthest_pairs
 from fastclust.threads import map_threads, thread_count
 

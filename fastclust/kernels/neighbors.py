@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastclust._ext import load
-from fastclust.kernels._checks import choice, integer, real_array, require_memory
-from fastclust.kernels._metrics import METRICS as METRICS
-from fastclust.kernels._metrics import (
+from fastclust._checks import choice, integer, real_array, require_memory
+from fastclust._engine.metrics import METRICS as METRICS
+from fastclust._engine.metrics import (
     Rows,
     as_rows,
     require_distances,
@@ -16,7 +15,8 @@ from fastclust.kernels._metrics import (
     rows_per_item,
     table,
 )
-from fastclust.kernels._screening import Answer, encode, fit_grid, search, search_mutually
+from fastclust._engine.screening import Answer, encode, fit_grid, search, search_mutually
+from fastclust._ext import load
 from fastclust.threads import map_threads, spans, thread_count
 
 if TYPE_CHECKING:

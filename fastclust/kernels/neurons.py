@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastclust.kernels._checks import integer, real_array, require_memory
-from fastclust.kernels._euclidean import nearest_rows
+from fastclust._checks import integer, real_array, require_memory
+from fastclust._engine.euclidean import nearest_rows
 
 BYTES_A_WINNER = 48  # Its index and distance: in a piece, merged, and in the result.
 

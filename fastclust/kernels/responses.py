@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastclust.kernels._checks import choice, real_array, require_finite
-from fastclust.kernels._euclidean import nearest_rows
-from fastclust.kernels._hamming import nearest_bits
+from fastclust._checks import choice, real_array, require_finite
+from fastclust._engine.euclidean import nearest_rows
+from fastclust._engine.hamming import nearest_bits
 
 METRICS = ("euclidean", "hamming")
 

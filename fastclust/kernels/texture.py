@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastclust._checks import choice, integer, real_array, require_memory
 from fastclust._ext import load
-from fastclust.kernels._checks import choice, integer, real_array, require_memory
 from fastclust.kernels.cooccurrence import checked_offsets, glcm
 from fastclust.kernels.levels import MAX_LEVELS, checked_levels, checked_mask, same_shape
 from fastclust.threads import map_threads, spans

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastclust.kernels._checks import real_array, require_finite
-from fastclust.kernels.geometry import to_full_side
+from fastclust._checks import real_array, require_finite
+from fastclust.osom.geometry import to_full_side
 from fastclust.osom.network import Network
 from fastclust.osom.settings import Settings
 from fastclust.osom.store import View

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastclust.kernels.geometry import Floats
+from fastclust.osom.geometry import Floats
 from fastclust.osom.store import View
 
 MAX_TURN = 0.3  # Radians, in the mean of the keypoints' own angles.

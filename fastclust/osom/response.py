@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastclust.kernels._hamming import match_bits
-from fastclust.kernels.geometry import Floats, Indices, affine_errors, neighbor_support, patch_sizes
+from fastclust._engine.hamming import match_bits
 from fastclust.kernels.neurons import nearest_neurons
 from fastclust.kernels.responses import ending_response
-from fastclust.kernels.screening import CODE_BYTES, screen
+from fastclust.osom.geometry import Floats, Indices, affine_errors, neighbor_support, patch_sizes
 from fastclust.osom.overlays import Agreement, find_overlay
+from fastclust.osom.screening import CODE_BYTES, screen
 from fastclust.osom.settings import Settings
 from fastclust.osom.store import View
 

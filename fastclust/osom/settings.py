@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import inf
 from numbers import Real
 
-from fastclust.kernels._checks import choice, integer
+from fastclust._checks import choice, integer
 
 PUBLISHED_THRESHOLD = 25.0
 GEOMETRIC_THRESHOLD = 2.7

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, Unpack
 
+from fastclust._checks import choice
 from fastclust.errors import UsageError
 from fastclust.features import text
 from fastclust.features.multipage import across_pages
@@ -10,7 +11,6 @@ from fastclust.features.text.captions import caption_groups
 from fastclust.features.text.kinship import join_genres
 from fastclust.io.finding import PathLike
 from fastclust.io.outcome import Caption, Outcome, Row
-from fastclust.kernels._checks import choice
 from fastclust.pipelines.document_readers import SURVEY, scan_reader, text_reader
 from fastclust.pipelines.earlier import Earlier
 from fastclust.pipelines.grouping import Grouping, Order, Pile, group

@@ -9,13 +9,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastclust._checks import real_array, require_finite
 from fastclust.errors import UsageError
 from fastclust.features.vocabulary import to_bytes
 from fastclust.io.finding import PathLike
 from fastclust.io.outcome import Row
 from fastclust.io.state import State
 from fastclust.io.tables import read_embeddings
-from fastclust.kernels._checks import real_array, require_finite
 
 EmbeddingSource: TypeAlias = PathLike | Mapping[Any, ArrayLike]
 

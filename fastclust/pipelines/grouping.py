@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastclust import gaic
+from fastclust._checks import choice, integer
 from fastclust.errors import UsageError
 from fastclust.features.descriptor import Arrays, Descriptor
 from fastclust.features.embedding import fit_space
@@ -17,7 +18,6 @@ from fastclust.features.reference import Reference
 from fastclust.io.finding import PathLike, natural_key
 from fastclust.io.outcome import Row
 from fastclust.io.state import Records
-from fastclust.kernels._checks import choice, integer
 from fastclust.pipelines.earlier import Earlier, Groups, remember
 from fastclust.pipelines.run import Run
 

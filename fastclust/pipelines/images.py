@@ -3,11 +3,11 @@
 from functools import partial
 from typing import Literal, Unpack
 
+from fastclust._checks import choice
 from fastclust.features import texture
 from fastclust.features.copies import find_originals, with_glance
 from fastclust.io.finding import PathLike
 from fastclust.io.outcome import Outcome
-from fastclust.kernels._checks import choice
 from fastclust.pipelines.earlier import Earlier
 from fastclust.pipelines.grouping import Grouping, Order, Pile, group
 from fastclust.pipelines.readers import picture_reader

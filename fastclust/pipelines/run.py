@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self, TypeAlias, TypedDict
 
+from fastclust._checks import integer
 from fastclust.errors import FastclustError, UsageError
 from fastclust.io.finding import PathLike, absolute, find_files
 from fastclust.io.outcome import Job, Outcome
-from fastclust.kernels._checks import integer
 from fastclust.pipelines.result import Result, open_state
 from fastclust.pipelines.stage import Progress, Stage
 from fastclust.pipelines.tasks import File

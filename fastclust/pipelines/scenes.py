@@ -8,13 +8,13 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from fastclust._checks import integer
 from fastclust.errors import UsageError
 from fastclust.features import endings
 from fastclust.features.vocabulary import Vocabulary, fit_vocabulary
 from fastclust.io.network import SavedNetwork
 from fastclust.io.state import Records
-from fastclust.kernels._checks import integer
-from fastclust.kernels.geometry import FULL_SIDE
+from fastclust.osom.geometry import FULL_SIDE
 from fastclust.osom.network import Network
 from fastclust.osom.settings import GEOMETRIC_THRESHOLD, Settings
 from fastclust.pipelines.embeddings import Embeddings, EmbeddingSource

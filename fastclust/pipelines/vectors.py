@@ -5,12 +5,12 @@ from typing import Any, Literal, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from fastclust._checks import choice
 from fastclust.errors import UsageError
 from fastclust.features.projection import fit_projection, unit_rows
 from fastclust.io.finding import PathLike, natural_key
 from fastclust.io.outcome import Outcome, Row
 from fastclust.io.tables import read_vectors
-from fastclust.kernels._checks import choice
 from fastclust.pipelines.grouping import Grouping, typicality
 from fastclust.pipelines.result import Result
 from fastclust.pipelines.run import Run, RunOptions

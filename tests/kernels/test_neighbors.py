@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fastclust.kernels import _screening, knn, neighbor_graph
+from fastclust._engine import screening as _screening
+from fastclust.kernels import knn, neighbor_graph
 from fastclust.kernels.neighbors import graph_from_neighbors
 from tests.kernels.hard_tables import CASES, METRICS, PARALLEL, hard_table
 from tests.twins import distances as twin

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fastclust.kernels import _euclidean, nearest_neurons
+from fastclust._engine import euclidean as _euclidean
+from fastclust.kernels import nearest_neurons
 from tests.twins import responses as twin
 
 # One query and three are measured directly, and many are screened first.

@@ -8,7 +8,8 @@ import pytest
 from llvmlite.binding import get_host_cpu_features
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fastclust.kernels import _hamming, ending_response
+from fastclust._engine import hamming as _hamming
+from fastclust.kernels import ending_response
 from tests.kernels import test_neurons
 from tests.kernels.test_neurons import draw
 from tests.twins import responses as twin

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastclust.features.descriptor import Arrays, Descriptor
+from fastclust.features.text.letters import count_runs
 from fastclust.features.text.words import describe_words, text_of
-from fastclust.kernels.letters import count_runs
 
 BITS = 13  # Runs are hashed into 2**BITS columns.
 PASSAGE_WORDS = 300

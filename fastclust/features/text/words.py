@@ -8,7 +8,7 @@ import numpy as np
 
 from fastclust.errors import FeaturelessError
 from fastclust.features.descriptor import Arrays
-from fastclust.kernels.letters import keep_letters
+from fastclust.features.text.letters import keep_letters
 
 MOST_CHARACTERS = 12_000  # More adds nothing to the sense of a text's language.
 MOST_SEARCHED = 1_200_000  # For those characters, which may lie among figures and markup.

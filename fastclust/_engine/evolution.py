@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from fastclust.kernels import _partition as loops
-from fastclust.kernels._partition import Graph, Nodes
+from fastclust._engine import partition as loops
+from fastclust._engine.partition import Graph, Nodes
 from fastclust.threads import map_threads, pool
 
 Answer = TypeVar("Answer")

@@ -12,8 +12,8 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from fastclust.kernels import _vectors as v
-from fastclust.kernels._jit import jit_with
+from fastclust._engine import vectors as v
+from fastclust._engine.jit import jit_with
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int32]

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastclust.kernels._jit import jit, jit_with
-from fastclust.kernels._vectors import prefetch
+from fastclust._engine.jit import jit, jit_with
+from fastclust._engine.vectors import prefetch
 
 Nodes = NDArray[np.uint32]
 Weights = NDArray[np.float64]

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastclust._engine.metrics import WORK_PER_ITEM, Rows, rows_per_item, spread
 from fastclust._ext import load
-from fastclust.kernels._metrics import WORK_PER_ITEM, Rows, rows_per_item, spread
 from fastclust.threads import map_threads, spans
 
 Codes = Any

@@ -1,6 +1,6 @@
 import pytest
 
-from fastclust.kernels.letters import count_runs, keep_letters
+from fastclust.features.text.letters import count_runs, keep_letters
 from tests.twins import letters as twin
 
 pytestmark = pytest.mark.usefixtures("instruction_set")

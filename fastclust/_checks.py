@@ -1,4 +1,4 @@
-"""The argument checks that the public kernels share."""
+"""The checks of arguments that kernels, estimators and jobs share."""
 
 import math
 import operator
@@ -9,23 +9,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastclust.errors import UsageError
+
 
 def integer(value: Any, name: str, low: int, high: int | None = None) -> int:
     """Return `value` as an int, if it is a whole number from `low` to `high`."""
     try:
         number = operator.index(value)
     except TypeError:
-        raise ValueError(f"{name} must be an integer; got {value!r}") from None
+        raise UsageError(f"{name} must be an integer; got {value!r}") from None
     if number < low or (high is not None and number > high):
         allowed = f"at least {low}" if high is None else f"from {low} to {high}"
-        raise ValueError(f"{name} must be {allowed}; got {number}")
+        raise UsageError(f"{name} must be {allowed}; got {number}")
     return number
 
 
 def choice(value: Any, name: str, allowed: tuple[str, ...]) -> str:
     """Return `value`, if it is one of `allowed`."""
     if not isinstance(value, str) or value not in allowed:
-        raise ValueError(f"{name} must be one of {', '.join(allowed)}; got {value!r}")
+        raise UsageError(f"{name} must be one of {', '.join(allowed)}; got {value!r}")
     return value
 
 
@@ -33,10 +35,10 @@ def real_array(values: ArrayLike, name: str, *dimensions: int) -> NDArray[Any]:
     """Return `values` as an array of real numbers with one of the given numbers of dimensions."""
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
-        raise ValueError(f"{name} must hold real numbers; got dtype {array.dtype}")
+        raise UsageError(f"{name} must hold real numbers; got dtype {array.dtype}")
     if array.ndim not in dimensions:
         allowed = " or ".join(map(str, dimensions))
-        raise ValueError(f"{name} must have {allowed} dimensions; got shape {array.shape}")
+        raise UsageError(f"{name} must have {allowed} dimensions; got shape {array.shape}")
     return array
 
 
@@ -46,7 +48,7 @@ def require_finite(array: NDArray[Any], name: str) -> None:
         return
     place, written = first_place(~np.isfinite(array))
     kind = "NaN" if np.isnan(array[place]) else "infinity"
-    raise ValueError(f"{name} contains {kind} at {written}")
+    raise UsageError(f"{name} contains {kind} at {written}")
 
 
 def require_memory(size: int, purpose: str) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from fastclust.kernels import _vectors as v
+from fastclust._engine import vectors as v
 
 Table = NDArray[Any]
 Squares = NDArray[np.float64]

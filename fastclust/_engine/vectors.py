@@ -19,7 +19,7 @@ from numba.core import cgutils, codegen
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
-from fastclust.kernels._jit import Loop, jit_with
+from fastclust._engine.jit import Loop, jit_with
 
 Operation = Callable[..., Any]
 

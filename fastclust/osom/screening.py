@@ -11,8 +11,8 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from fastclust.kernels import _vectors as v
-from fastclust.kernels.geometry import MOTION_ROWS, Floats, Indices, count_support
+from fastclust._engine import vectors as v
+from fastclust.osom.geometry import MOTION_ROWS, Floats, Indices, count_support
 
 Bits = NDArray[np.uint8]
 Keys = NDArray[np.uint16]

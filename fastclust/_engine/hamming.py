@@ -12,7 +12,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from fastclust.kernels import _vectors as v
+from fastclust._engine import vectors as v
 from fastclust.threads import map_threads, spans, thread_count
 
 Bits = NDArray[np.uint8]

@@ -17,9 +17,9 @@ from typing import Any
 
 import numpy as np
 
-from fastclust.kernels import _vectors as v
-from fastclust.kernels._checks import require_finite
-from fastclust.kernels._euclidean_loops import (
+from fastclust._checks import require_finite
+from fastclust._engine import vectors as v
+from fastclust._engine.euclidean_loops import (
     INT32_MAX,
     LANES,
     TILE_ROWS,
@@ -31,7 +31,7 @@ from fastclust.kernels._euclidean_loops import (
     scan,
     screen,
 )
-from fastclust.kernels._metrics import float_type
+from fastclust._engine.metrics import float_type
 from fastclust.threads import map_threads, spans, thread_count
 
 Found = tuple[Indices, Squares, float]  # The last is NaN if some number was not finite.

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from fastclust.kernels.aggregation import count_bits
-from fastclust.kernels.geometry import affine_errors, neighbor_support, patch_sizes, to_full_side
-from fastclust.kernels.screening import screen
+from fastclust.features.aggregation import count_bits
+from fastclust.osom.geometry import affine_errors, neighbor_support, patch_sizes, to_full_side
+from fastclust.osom.screening import screen
 from tests.osom.photos import moved, noisy, random_keypoints
 from tests.twins import geometry as twin
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastclust._checks import first_place, real_array, require_finite, require_memory
 from fastclust._ext import load
-from fastclust.kernels._checks import first_place, real_array, require_finite, require_memory
 
 METRICS = ("euclidean", "manhattan", "cosine", "precomputed")
 

@@ -1,0 +1,1 @@
+"""The unchecked loops that several kernels and methods share. Callers check their input first."""
