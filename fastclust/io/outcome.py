@@ -31,6 +31,13 @@ class Row:
         Orders the members of a group: the highest is the most typical.
     record
         The id of the row's record in the state. Identical inputs share one.
+    given
+        The name that a person gave this row, if any. An empty one keeps it out of every group.
+    likeliest
+        For an unmatched photo, the scene that it most resembles, or -1.
+    read_as, script, rotation, encoding
+        For documents: ``"text"`` or ``"image"``; the script, where known; the clockwise turn in
+        degrees that sets a page upright; and the encoding that a text was decoded from.
     """
 
     name: str
@@ -41,6 +48,12 @@ class Row:
     confidence: float | None = None
     typicality: float = 0.0
     record: int | None = None
+    given: str | None = None
+    likeliest: int = -1
+    read_as: str = ""
+    script: str = ""
+    rotation: int | None = None
+    encoding: str = ""
 
 
 class Link(NamedTuple):
@@ -85,6 +98,8 @@ class Outcome:
         For tables, the vector of each row.
     preview
         Fetches a record's JPEG thumbnail (bytes) or excerpt (str), if it has one.
+    names
+        The name of each group that has one, by group number.
     """
 
     job: Job
@@ -95,6 +110,7 @@ class Outcome:
     near_pairs: NDArray[np.integer] | None = None
     vectors: NDArray[np.floating] | None = None
     preview: Callable[[int], bytes | str | None] = _no_preview
+    names: dict[int, str] = field(default_factory=dict)
 
     def groups(self) -> dict[int, list[int]]:
         """Return the row indices of each group, by rising number, the most typical row first."""
