@@ -3,5 +3,6 @@
 from fastclust.features.text.ngrams import LANGUAGE
 from fastclust.features.text.published import PUBLISHED
 from fastclust.features.text.scripts import SCRIPT
+from fastclust.features.text.words import script_of, upgrade_record
 
-__all__ = ["LANGUAGE", "PUBLISHED", "SCRIPT"]
+__all__ = ["LANGUAGE", "PUBLISHED", "SCRIPT", "script_of", "upgrade_record"]

@@ -68,3 +68,13 @@ def main_script(text: str) -> str:
     if scripts["Japanese"] > KANA_SHARE * scripts["Han"]:
         scripts["Japanese"] += scripts.pop("Han", 0)
     return max(sorted(scripts), key=scripts.__getitem__, default="Unknown")
+
+
+def script_of(record: Arrays) -> str:
+    """Name the script of a text, or return "" if its record holds no words."""
+    return main_script(text_of(record)) if "words" in record else ""
+
+
+def upgrade_record(record: Arrays) -> Arrays:
+    """Return today's form of a text's record as release 0.1.0 stored it."""
+    return record
