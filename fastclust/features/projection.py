@@ -1,6 +1,6 @@
 """Principal axes of a sample, by a randomised SVD."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +44,7 @@ def fit_projection(
         for _ in range(POWER_ITERATIONS):
             sketch = centered @ (centered.T @ np.linalg.qr(sketch)[0])
         spanning = np.linalg.qr(sketch)[0].T @ centered
-    variances, axes = _principal_axes(spanning)
+    variances, axes = principal_axes(spanning)
     spanned = int(np.count_nonzero(variances > NOISE_FLOOR * variances[0]))
     if not spanned:
         return Projection(mean, np.zeros((rows.shape[1], 1), np.float32))
@@ -58,10 +58,11 @@ def fit_projection(
     return Projection(mean, (axes[:, :kept] * weights).astype(np.float32))
 
 
-def _principal_axes(rows: NDArray[np.float32]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Return the squared singular values, falling, and the right singular vectors as columns.
+def principal_axes(rows: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return the sum of squares of `rows` along each principal axis, falling, and those axes.
 
-    The smaller Gram matrix gives them many times sooner than an SVD of a long matrix.
+    The axes are columns, and the rows are not centered first. There are as many as the shorter
+    side of `rows`: the smaller Gram matrix gives them many times sooner than an SVD.
     """
     exact, wide = rows.astype(np.float64), len(rows) < rows.shape[1]
     variances, axes = np.linalg.eigh(exact @ exact.T if wide else exact.T @ exact)
