@@ -48,5 +48,4 @@ def race(
         "fastclust": duration(our_time),
         "Fastest peer": f"{duration(their_time)} ({fastest})",
         "Ratio": f"{their_time / our_time:,.1f}×",
-        "Target": f"{target:g}×",
     }

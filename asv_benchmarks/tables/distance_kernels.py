@@ -68,15 +68,12 @@ def searches(X: Table, count: int, metric: str) -> dict[str, Callable[[], tuple[
     return peers
 
 
-def race_knn(
-    X: Table, note: str = "", count: int = NEIGHBORS, metric: str = "euclidean", target: float = 1
-) -> Cells:
+def race_knn(X: Table, note: str = "", count: int = NEIGHBORS, metric: str = "euclidean") -> Cells:
     """Race `knn`. The peers' distances are only as precise as float32 products."""
     return race(
         f"`knn`, {shape(X)}, {note or metric}",
         partial(kernels.knn, X, count, metric=metric, n_jobs=1),
         searches(X, count, metric),
-        target=target,
         agree=lambda ours, theirs: np.allclose(ours.distances, theirs[0], rtol=1e-3, atol=1e-2),
     )
 
@@ -96,12 +93,11 @@ def race_graph(X: Table, metric: str) -> Cells:
         f"`neighbor_graph`, {shape(X)}, {metric}",
         partial(kernels.neighbor_graph, X, NEIGHBORS, metric=metric, n_jobs=1),
         {name: partial(graph, search) for name, search in searches(X, NEIGHBORS, metric).items()},
-        target=3,
         agree=lambda ours, theirs: abs(ours - theirs).sum() < 1e-3 * ours.sum(),
     )
 
 
-def race_linkage(X: Table, case: str, target: float = 1, *, tied: bool = False) -> Cells:
+def race_linkage(X: Table, case: str, *, tied: bool = False) -> Cells:
     """Race `complete_linkage`. Of a `tied` tree, only the height of the root must agree."""
     compared = np.s_[-1, 2] if tied else np.s_[:]
     return race(
@@ -111,7 +107,6 @@ def race_linkage(X: Table, case: str, target: float = 1, *, tied: bool = False) 
             "fastcluster": partial(fastcluster.linkage, X, "complete"),
             "SciPy": partial(hierarchy.linkage, X, "complete"),
         },
-        target=target,
         agree=lambda ours, theirs: np.allclose(ours[compared], theirs[compared]),
     )
 
@@ -129,7 +124,6 @@ def linkage_memory() -> Cells:
         "fastclust": memory(ours),
         "Fastest peer": f"{memory(theirs)} (fastcluster)",
         "Ratio": f"{theirs / ours:.1f}×",
-        "Target": "5×",
     }
 
 
@@ -150,28 +144,27 @@ def merge_by_blas(X: Table, labels: Table, count: int) -> Table:
     return hierarchy.fcluster(tree, count, "maxclust")[labels]
 
 
-def race_merge(X: Table, labels: Table, count: int, note: str = "", target: float = 1) -> Cells:
+def race_merge(X: Table, labels: Table, count: int, note: str = "") -> Cells:
     """Race `merge_clusters`."""
     labels = np.unique(labels, return_inverse=True)[1]
     return race(
         f"`merge_clusters`, {shape(X)}, {labels.max() + 1:,} groups{note} to {count}",
         partial(kernels.merge_clusters, X, labels, count, n_jobs=1),
         {"BLAS": partial(merge_by_blas, X, labels, count)},
-        target=target,
         agree=lambda ours, theirs: len(set(zip(ours, theirs, strict=True))) == count,
     )
 
 
 def rows() -> Iterator[Cells]:
-    """Race on the cases that have a target of their own."""
+    """Measure the table."""
     for X in (gaussian(20_000, 32), gaussian(20_000, 128)):
-        yield race_knn(X, target=3)
-        yield race_knn(X, metric="cosine", target=3)
-        yield race_knn(X, metric="manhattan", target=8)
+        yield race_knn(X)
+        yield race_knn(X, metric="cosine")
+        yield race_knn(X, metric="manhattan")
         yield race_graph(X, "euclidean")
         yield race_graph(X, "cosine")
     X = gaussian(10_000, 32).astype(float)
-    yield race_linkage(X, shape(X), 6)
+    yield race_linkage(X, shape(X))
     yield linkage_memory()
-    yield race_linkage(pdist(X), "condensed, 10,000 items", 3)
-    yield race_merge(*blobs(20_000, 32, 60), 10, target=3)
+    yield race_linkage(pdist(X), "condensed, 10,000 items")
+    yield race_merge(*blobs(20_000, 32, 60), 10)

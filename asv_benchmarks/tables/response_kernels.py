@@ -50,20 +50,17 @@ def same(ours: Table, theirs: Table) -> bool:
     return np.allclose(ours.ravel(), theirs.ravel(), rtol=1e-3, atol=1e-3)
 
 
-def race_neurons(case: str, weights: Table, x: Table, n: int = WINNERS, target: float = 1) -> Cells:
+def race_neurons(case: str, weights: Table, x: Table, n: int = WINNERS) -> Cells:
     """Race `nearest_neurons`."""
     return race(
         f"`nearest_neurons`, {case}",
         partial(kernels.nearest_neurons, weights, x, n, n_jobs=1),
         faiss_searches(weights, x, n),
-        target=target,
         agree=lambda ours, theirs: same(ours.distances**2, theirs),
     )
 
 
-def race_endings(
-    case: str, endings: Table, descriptors: Table, metric: str, target: float = 1
-) -> Cells:
+def race_endings(case: str, endings: Table, descriptors: Table, metric: str) -> Cells:
     """Race `ending_response`. OpenCV's matcher is called without its list of Python objects."""
     if metric == "hamming":
         index = faiss.IndexBinaryFlat(8 * descriptors.shape[1])
@@ -79,7 +76,6 @@ def race_endings(
         f"`ending_response`, {case}",
         partial(kernels.ending_response, endings, descriptors, 80, metric=metric, n_jobs=1),
         peers,
-        target=target,
         agree=lambda ours, theirs: same(ours.distance**power, theirs),
     )
 
@@ -90,11 +86,9 @@ def rows() -> Iterator[Cells]:
     for queries in (1, 64):
         x = random_rows(queries, WEIGHT_COLUMNS, "int8", seed=1)
         case = f"20,000 × {WEIGHT_COLUMNS:,} int8, batch of {queries}"
-        yield race_neurons(case, weights, x, target=2)
+        yield race_neurons(case, weights, x)
     for name, (metric, columns, dtype) in ENDING_KINDS.items():
         descriptors = random_rows(1_000, columns, dtype, seed=1)
         for count in (1_000, 10_000):
             endings = random_rows(count, columns, dtype)
-            yield race_endings(
-                f"1,000 against {count:,} of {name}", endings, descriptors, metric, 2
-            )
+            yield race_endings(f"1,000 against {count:,} of {name}", endings, descriptors, metric)

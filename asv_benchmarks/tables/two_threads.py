@@ -10,8 +10,6 @@ from asv_benchmarks.suite.responses import WEIGHT_COLUMNS, WINNERS, random_rows
 from asv_benchmarks.suite.vectors import embeddings, gaussian
 from fastclust import kernels
 
-TARGET = 1.7
-
 
 def compare(kernel: Callable[..., Any], case: str, *arguments: Any, **options: Any) -> Cells:
     """Time one call on one thread and on two."""
@@ -22,7 +20,7 @@ def compare(kernel: Callable[..., Any], case: str, *arguments: Any, **options: A
         "Case": f"`{kernel.__name__}`, {case}",
         "One thread": duration(one),
         "Two threads": duration(two),
-        f"Gain (target {TARGET}×)": f"{one / two:.2f}×",
+        "Gain": f"{one / two:.2f}×",
     }
 
 
