@@ -1,4 +1,7 @@
-"""Ask the processor which builds of the other modules it can run."""
+"""Ask the processor which builds of the other modules it can run.
+
+Only the baseline's copy is loaded. The others show the loader which builds are installed.
+"""
 
 cdef extern from *:
     """
