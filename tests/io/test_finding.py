@@ -1,5 +1,7 @@
 import os
 
+import pytest
+
 from fastclust.io.finding import find_files
 from fastclust.io.owned import OwnedFolder
 
@@ -50,3 +52,28 @@ def test_only_our_own_files_are_passed_over_in_an_output_folder(tmp_path):
     with OwnedFolder(tmp_path / "out") as owned, owned.writing("colmap/0/pairs.txt") as partial:
         partial.write_text("a b")
     assert find_files([tmp_path]) == wanted
+
+
+@pytest.mark.parametrize(
+    ("exclude", "left"),
+    [
+        ("Previews", ["a.jpg", "old/c.tmp", "old/previews.jpg"]),
+        ("previews/", ["a.jpg", "old/c.tmp", "old/previews.jpg"]),
+        ("**/previews/**", ["a.jpg", "old/c.tmp", "old/previews.jpg"]),
+        ("*/previews/*", ["a.jpg", "old/c.tmp", "old/previews.jpg"]),
+        (["*.TMP", "a.*"], ["old/previews/deep/b.jpg", "old/previews.jpg"]),
+        ("./old/*.jpg", ["a.jpg", "old/c.tmp", "old/previews/deep/b.jpg"]),
+        ("old/**/*.jpg", ["a.jpg", "old/c.tmp"]),
+    ],
+)
+def test_globs_leave_out_files_and_folders(tmp_path, exclude, left):
+    every = touch(tmp_path, "a.jpg", "old/c.tmp", "old/previews/deep/b.jpg", "old/previews.jpg")
+    left = [str(tmp_path / name) for name in left]
+    assert find_files([tmp_path], exclude=exclude) == left
+    assert find_files(every, exclude=exclude) == left
+
+
+def test_a_state_is_never_an_input(tmp_path):
+    named = touch(tmp_path, "in/photo", "out/fastclust.sqlite", "out/fastclust.sqlite-wal")
+    (tmp_path / "in/alias").symlink_to(named[1])
+    assert find_files([*named, tmp_path / "in/alias", tmp_path]) == named[:1]
