@@ -4,7 +4,14 @@ Nothing is dropped or guessed in silence: a reader says how it read a table, and
 are likely it stops and names the option that settles the matter.
 """
 
-from fastclust.io.tables.listings import read_embeddings, read_file_list, read_truth
+from fastclust.io.tables.listings import read_embeddings, read_file_list, read_names, read_truth
 from fastclust.io.tables.vectors import VectorTable, read_vectors
 
-__all__ = ["VectorTable", "read_embeddings", "read_file_list", "read_truth", "read_vectors"]
+__all__ = [
+    "VectorTable",
+    "read_embeddings",
+    "read_file_list",
+    "read_names",
+    "read_truth",
+    "read_vectors",
+]

@@ -20,6 +20,9 @@ from fastclust.io.text import decode
 _NAME_HEADINGS = ("path", "id", "file", "filename", "name", "image")
 _LABEL_HEADINGS = ("label", "class", "truth", "group", "scene")
 
+_TRUTH_COLUMNS = _NAME_HEADINGS, _LABEL_HEADINGS
+_NAME_COLUMNS = ("path", "id", "file", "filename", "image"), ("name", "label")
+
 _WIDE_TEXT = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)|\0\n\0")  # UTF-16: its NULs part no names.
 
 
@@ -65,11 +68,19 @@ def read_truth(
     paths
         Whether the names are paths, which are made absolute from the table's folder, or ids.
     """
-    path = Path(path)
+    labels = _read_labels(Path(path), _TRUTH_COLUMNS, paths)
+    if not any(labels.values()):
+        raise FastclustError(f"{path}: found no labels: expected the columns 'path' and 'label'")
+    return labels
+
+
+def _read_labels(
+    path: Path, columns: tuple[tuple[str, ...], ...], paths: bool
+) -> dict[tuple[str, int | None], str]:
     labels: dict[tuple[str, int | None], str] = {}
     with reading(path):
-        sheet = open_sheet(path.read_bytes(), _fit_for_truth, "\t;|,")
-        layout = _truth_header(sheet.sample()) or _TruthLayout()
+        sheet = open_sheet(path.read_bytes(), lambda rows: _fit_for_truth(rows, columns), "\t;|,")
+        layout = _truth_header(sheet.sample(), columns) or _TruthLayout()
         for row in sheet.rows():
             if row.number > layout.header_row:
                 name, page, label = _truth_row(row, layout)
@@ -79,9 +90,14 @@ def read_truth(
                         f"row {row.number} labels {name!r} as {label!r}, "
                         f"but an earlier row as {labels[key]!r}"
                     )
-        if not any(labels.values()):
-            raise TableError("found no labels: expected the columns 'path' and 'label'")
     return labels
+
+
+def read_names(
+    path: str | os.PathLike[str], *, paths: bool = True, encoding: str | None = None
+) -> dict[tuple[str, int | None], str]:
+    """Return the name given to each ``(path, page)``, as `read_truth` returns labels."""
+    return _read_labels(Path(path), _NAME_COLUMNS, paths)
 
 
 def read_embeddings(path: str | os.PathLike[str]) -> tuple[list[str], NDArray[np.floating]]:
@@ -124,18 +140,22 @@ def _find_heading(row: Cells, headings: tuple[str, ...]) -> int | None:
     return next((cells.index(heading) for heading in headings if heading in cells), None)
 
 
-def _truth_header(rows: list[Cells]) -> _TruthLayout | None:
+def _truth_header(rows: list[Cells], columns: tuple[tuple[str, ...], ...]) -> _TruthLayout | None:
     for row in rows:
-        name, label = _find_heading(row, _NAME_HEADINGS), _find_heading(row, _LABEL_HEADINGS)
+        name, label = _find_heading(row, columns[0]), _find_heading(row, columns[1])
         if name is not None and label is not None:
             page = _find_heading(row, ("page",))
             return _TruthLayout(row.number, len(row.cells), name, label, page)
     return None
 
 
-def _fit_for_truth(rows: list[Cells]) -> float:
+def _fit_for_truth(rows: list[Cells], columns: tuple[tuple[str, ...], ...]) -> float:
     """Rate a delimiter: it should reveal the headings, or else cut rows in two."""
-    return 2.0 if _truth_header(rows) else sum(len(row.cells) == 2 for row in rows) / len(rows)
+    return (
+        2.0
+        if _truth_header(rows, columns)
+        else sum(len(row.cells) == 2 for row in rows) / len(rows)
+    )
 
 
 def _truth_row(row: Cells, layout: _TruthLayout) -> tuple[str, int | None, str]:
