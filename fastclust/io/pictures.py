@@ -24,6 +24,8 @@ MAX_PIXELS = 300_000_000
 LARGE_PIXELS = 50_000_000  # Larger pictures are decoded one at a time, which caps memory.
 THUMBNAIL_SIZE = 160
 THUMBNAIL_QUALITY = 70
+LARGE_PREVIEW_SIZE, LARGE_PREVIEW_QUALITY = 1200, 40  # Print is legible, at about 100 kB a page.
+IN_BROWSERS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP")
 
 # Using these classes directly loads no other plugin, and leaves out the limit of Image.open,
 # which is too low and can only be lifted for the whole process.
@@ -62,6 +64,7 @@ class Picture:
 
     def __init__(self, image: Any) -> None:
         self.image = image
+        self.in_browsers = image.format in IN_BROWSERS
 
     def __len__(self) -> int:
         with _decoding(self.image.format):
@@ -127,10 +130,15 @@ def to_rgb(pixels: Pixels) -> Pixels:
     return pixels if pixels.ndim == 3 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB))
 
 
-def thumbnail(pixels: Pixels) -> bytes:
-    """Encode a small JPEG. It is made from pixels alone, so it carries no metadata."""
+def thumbnail(pixels: Pixels, *, large: bool = False) -> bytes:
+    """Encode a small JPEG. It is made from pixels alone, so it carries no metadata.
+
+    A `large` one stands in for an original that a browser cannot show.
+    """
     small: Any = pixels
-    if max(pixels.shape[:2]) > THUMBNAIL_SIZE:
+    if large:
+        small = shrink(pixels, LARGE_PREVIEW_SIZE)
+    elif max(pixels.shape[:2]) > THUMBNAIL_SIZE:
         # OpenCV averages areas quickly only for whole factors, so interpolate to one first.
         width, height = _fitted(pixels, THUMBNAIL_SIZE)
         factor = 2 if max(pixels.shape[:2]) <= 6 * THUMBNAIL_SIZE else 4
@@ -138,7 +146,8 @@ def thumbnail(pixels: Pixels) -> bytes:
         small = cv2.resize(small, (width, height), interpolation=cv2.INTER_AREA)
     if small.ndim == 3:
         small = cv2.cvtColor(small, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, THUMBNAIL_QUALITY])[1].tobytes()
+    quality = LARGE_PREVIEW_QUALITY if large else THUMBNAIL_QUALITY
+    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def _fitted(pixels: Pixels, size: int) -> tuple[int, int]:

@@ -25,4 +25,4 @@ def _decode(
     picture: Picture, page: int, *, size: int, convert: Callable[[Pixels], Pixels]
 ) -> tuple[Pixels, bytes]:
     pixels = picture.pixels(0, size)
-    return shrink(convert(pixels), size), thumbnail(pixels)
+    return shrink(convert(pixels), size), thumbnail(pixels, large=not picture.in_browsers)

@@ -1,23 +1,16 @@
 """Group the rows of a table."""
 
-from typing import Any, Literal, Unpack
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Literal, Unpack
 
 from fastclust._checks import choice
 from fastclust.errors import UsageError
-from fastclust.features.projection import fit_projection, unit_rows
+from fastclust.features.projection import unit_rows
 from fastclust.io.finding import PathLike, natural_key
 from fastclust.io.outcome import Outcome, Row
 from fastclust.io.tables import read_vectors
 from fastclust.pipelines.grouping import Grouping, typicality
 from fastclust.pipelines.result import Result
 from fastclust.pipelines.run import Run, RunOptions
-from fastclust.threads import spans
-
-MAP_SAMPLE = 2000
-MAP_BATCH = 8192
 
 
 def cluster_vectors(
@@ -66,18 +59,4 @@ def cluster_vectors(
             Row(name, cluster, "ok", confidence=confidence, typicality=rank)
             for name, cluster, confidence, rank in zip(ids, *columns, strict=True)
         ]
-        return run.finish(Outcome("vectors", rows, [reading], vectors=_map(points, run.seed)))
-
-
-def _map(points: NDArray[Any], seed: int) -> NDArray[np.float32]:
-    """Return each point's place on the two principal axes."""
-    rng = np.random.default_rng(seed)
-    sample = points[np.sort(rng.permutation(len(points))[:MAP_SAMPLE])]
-    # Centered and scaled in the input's own precision, so that float32 can hold what is left.
-    center = sample.mean(axis=0)
-    scale = np.abs(sample - center).max() or 1
-    project = fit_projection(((sample - center) / scale).astype(np.float32), 2, 0, rng)
-    places = np.zeros((len(points), 2), np.float32)
-    for start, stop in spans(len(points), MAP_BATCH):
-        places[start:stop, : project.axes.shape[1]] = project((points[start:stop] - center) / scale)
-    return places
+        return run.finish(Outcome("vectors", rows, [reading], vectors=points))
