@@ -4,6 +4,7 @@ import bisect
 import heapq
 import os
 from collections import Counter, defaultdict
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,17 +14,22 @@ from fastclust.io.outcome import Outcome, Row
 
 MAX_ITEMS = 100_000  # Beyond this many rows, the largest groups are thinned.
 ENDS = 50  # A thinned group keeps this many of its first and last members.
-MAP_STEPS = 2000  # Places on the map are whole numbers up to this.
-MAP_OUTLIERS = 0.1  # The percentage of points on each side that may be drawn at the map's edge.
+LEFTOVERS_ON_SHOW = 16
 
 # How many typical and how many doubtful members stand for a group, by what its members look like.
 OVERVIEW = {"picture": (6, 2), "text": (3, 1), "id": (12, 4)}
+
+# Fields that many rows have alike. The page gets each combination once.
+TRAITS = ("page", "reason", "given", "likeliest", "read_as", "script", "rotation", "encoding")
+
+Indices = NDArray[np.intp]
 
 
 class Section(NamedTuple):
     """A group, or the unmatched or skipped rows: ``range(start, stop)`` of the listed items."""
 
-    name: int | str
+    key: str
+    name: str
     size: int
     start: int
     stop: int
@@ -31,7 +37,7 @@ class Section(NamedTuple):
 
 
 class Tie(NamedTuple):
-    """The link that holds a photo in its scene: the other photo's row, and the link's index."""
+    """The link that holds a photo in its scene: the other photo's item, and the link's index."""
 
     other: int
     matches: int
@@ -39,87 +45,144 @@ class Tie(NamedTuple):
 
 
 class Contents:
-    """The items of the page, in its order: group by group, the most typical first.
+    """The items of the page, in its order: group by group, from the surest to the most doubtful.
 
     Attributes
     ----------
-    items
-        The index of each item's row.
+    items, rows
+        The index of each item's row, and that row.
     sections
         The groups, then the unmatched and the skipped rows.
     ties
-        By row, for photos in scenes.
+        By item, for photos in scenes.
     """
 
     def __init__(self, outcome: Outcome) -> None:
         self.outcome = outcome
-        groups = outcome.groups()
-        self.ties = _find_ties(outcome, [members[0] for members in groups.values()])
-        parts: list[tuple[int | str, list[int]]] = [*groups.items()]
-        parts += _leftovers(outcome.rows).items()
-        quota = _quota([len(members) for _, members in parts])
-        self.items: list[int] = []
+        self._percentages = np.rint(100 * _column(outcome.rows, "confidence"))
+        parts = _parts(outcome.rows, self._percentages)
+        quota = _quota([len(members) for members in parts.values()])
+        listed = {key: _thin(members, quota) for key, members in parts.items()}
+        self.items: list[int] = np.concatenate(list(listed.values())).tolist()
+        self.rows = [outcome.rows[index] for index in self.items]
+        names = {str(number): name for number, name in outcome.names.items()}
         self.sections: list[Section] = []
-        for name, members in parts:
-            start = len(self.items)
-            self.items += _thin(members, quota)
-            look = self._look(members)
-            self.sections.append(Section(name, len(members), start, len(self.items), look))
+        stop = 0
+        for key, members in listed.items():
+            start, stop = stop, stop + len(members)
+            look = self._look(range(start, stop))
+            self.sections.append(
+                Section(key, names.get(key, ""), len(parts[key]), start, stop, look)
+            )
+        self.ties = self._find_ties()
 
-    def folder(self) -> str:
-        """Return the start that all paths share, up to a separator."""
-        if self.outcome.job == "vectors":
-            return ""
-        shared = os.path.commonprefix([row.name for row in self.outcome.rows])  # noqa: RUF071
-        folder = shared[: shared.rfind(os.sep) + 1]
-        return "" if folder == os.sep else folder
+    def previews(self, items: list[int]) -> list[bytes | str | None]:
+        """Fetch the thumbnail or excerpt of those `items` that have a record."""
+        records = (self.rows[item].record for item in items)
+        return [self.outcome.preview(record) for record in records if record is not None]
 
     def data(self) -> dict[str, Any]:
         """Return what the page's scripts need, but for the previews."""
-        outcome, folder = self.outcome, self.folder()
-        rows = [outcome.rows[index] for index in self.items]
-        item_of = {index: item for item, index in enumerate(self.items)}
-        first_with = {row.record: item for item, row in reversed(list(enumerate(rows)))}
+        outcome, rows = self.outcome, self.rows
+        names = [row.name for row in rows]
+        folder = "" if outcome.job == "vectors" else _shared_folder(names)
+        codes: dict[tuple[Any, ...], int] = {}
+        traits = [codes.setdefault(each, len(codes)) for each in map(attrgetter(*TRAITS), rows)]
         return {
             "job": outcome.job,
+            "notes": outcome.notes,
             "folder": folder,
             "overview": OVERVIEW,
+            "leftoversOnShow": LEFTOVERS_ON_SHOW,
             "sections": [section._asdict() for section in self.sections],
             "captions": {group: each._asdict() for group, each in outcome.captions.items()},
-            "names": [row.name[len(folder) :] for row in rows],
-            "confidences": [_percentage(row.confidence) for row in rows],
-            "pages": {item: row.page for item, row in enumerate(rows) if row.page},
-            "reasons": {item: row.reason for item, row in enumerate(rows) if row.reason},
-            "twins": {
-                item: first_with[row.record]
-                for item, row in enumerate(rows)
-                if row.record is not None and first_with[row.record] != item
-            },
-            "ties": {
-                item_of[index]: (item_of[tie.other], tie.matches)
-                for index, tie in self.ties.items()
-                if index in item_of and tie.other in item_of
-            },
-            "map": None if outcome.vectors is None else _map(outcome.vectors[self.items]),
+            "names": [name[len(folder) :] for name in names],
+            "confidences": np.nan_to_num(self._percentages[self.items], nan=-1)
+            .astype(int)
+            .tolist(),
+            "traits": {"fields": TRAITS, "values": list(codes), "codes": traits},
+            "twins": self._twins(),
+            "ties": {item: tie[:2] for item, tie in self.ties.items()},
+            "map": self._map(),
         }
 
-    def _look(self, members: list[int]) -> str:
+    def _look(self, items: range) -> str:
         if self.outcome.job != "documents":
             return "id" if self.outcome.job == "vectors" else "picture"
-        record = self.outcome.rows[members[0]].record if members else None
-        is_picture = record is not None and isinstance(self.outcome.preview(record), bytes)
+        is_picture = any(isinstance(first, bytes) for first in self.previews(list(items[:1])))
         return "picture" if is_picture else "text"
 
+    def _twins(self) -> dict[int, int]:
+        """Return the first item that no name could tell from each later one."""
+        key = attrgetter("name" if self.outcome.job == "vectors" else "record")
+        firsts: dict[str | int, int] = {}
+        return {
+            item: firsts[content]
+            for item, content in enumerate(map(key, self.rows))
+            if content is not None and firsts.setdefault(content, item) != item
+        }
 
-def _leftovers(rows: list[Row]) -> dict[str, list[int]]:
-    """Return the rows in no group by status, the rarest reason first so that it is seen."""
-    left = [index for index, row in enumerate(rows) if row.cluster < 0]
+    def _map(self) -> dict[str, Any] | None:
+        vectors = self.outcome.vectors
+        if vectors is None or not vectors.size:
+            return None
+        from fastclust.io.report.layout import lay_out
+
+        spans = [slice(each.start, each.stop) for each in self.sections if each.size]
+        return lay_out(vectors, np.array(self.items), spans)
+
+    def _find_ties(self) -> dict[int, Tie]:
+        """Grow each scene from its first photo, always along the strongest link (Prim, 1957).
+
+        A photo's own strongest link would never show the weak one that joins two halves of a
+        scene. The first photo gets its strongest link, so that photo and its partner name each
+        other.
+        """
+        item_of = dict(zip(self.items, range(len(self.items)), strict=True))
+        links: dict[int, list[Tie]] = defaultdict(list)
+        for index, link in enumerate(self.outcome.links):
+            first, second = item_of.get(link.first), item_of.get(link.second)
+            if first is None or second is None:
+                continue
+            if self.rows[first].cluster == self.rows[second].cluster >= 0:
+                links[first].append(Tie(second, link.matches, index))
+                links[second].append(Tie(first, link.matches, index))
+        ties: dict[int, Tie] = {}
+        for root in sorted(links):
+            if root in ties:
+                continue
+            frontier = [(0, root, max(links[root], key=lambda tie: (tie.matches, -tie.other)))]
+            while frontier:
+                _, item, tie = heapq.heappop(frontier)
+                if ties.setdefault(item, tie) is tie:
+                    for other, matches, index in links[item]:
+                        if other not in ties:
+                            heapq.heappush(frontier, (-matches, other, Tie(item, matches, index)))
+        return ties
+
+
+def _column(rows: list[Row], field: str) -> NDArray[np.float64]:
+    """Return a field of every row, with NaN for None."""
+    return np.array(list(map(attrgetter(field), rows)), np.float64)
+
+
+def _parts(rows: list[Row], percentages: NDArray[np.float64]) -> dict[str, Indices]:
+    """Return the rows of each section by its key.
+
+    Members fall by confidence as it is shown, then by typicality. Rows in no group come with the
+    rarest reason first, so that it is seen.
+    """
+    clusters = _column(rows, "cluster").astype(np.intp)
+    order = np.lexsort((-_column(rows, "typicality"), -percentages, clusters))
+    numbers, starts = np.unique(clusters[order], return_index=True)
+    groups = zip(numbers.tolist(), np.split(order, starts)[1:], strict=True)
+    parts = {str(number): members for number, members in groups if number >= 0}
+    left = np.flatnonzero(clusters < 0).tolist()
     counts = Counter(rows[index].reason for index in left)
     left.sort(key=lambda index: (counts[rows[index].reason], rows[index].reason))
-    return {
-        "unmatched": [index for index in left if rows[index].status != "skipped"],
-        "skipped": [index for index in left if rows[index].status == "skipped"],
-    }
+    is_skipped = np.array([rows[index].status == "skipped" for index in left], bool)
+    leftovers = np.array(left, np.intp)
+    return parts | {"unmatched": leftovers[~is_skipped], "skipped": leftovers[is_skipped]}
 
 
 def _quota(sizes: list[int]) -> int:
@@ -130,50 +193,17 @@ def _quota(sizes: list[int]) -> int:
     return quotas[max(fitting - 1, 0)]
 
 
-def _thin(members: list[int], quota: int) -> list[int]:
+def _thin(members: Indices, quota: int) -> Indices:
     """Keep both ends of a list, and evenly spaced members between them."""
     if len(members) <= quota:
         return members
     ends = min(ENDS, quota // 2)
     between = np.linspace(ends, len(members) - ends, quota - 2 * ends, endpoint=False, dtype=int)
-    return members[:ends] + [members[place] for place in between] + members[-ends:]
+    return np.concatenate([members[:ends], members[between], members[-ends:]])
 
 
-def _find_ties(outcome: Outcome, roots: list[int]) -> dict[int, Tie]:
-    """Grow each scene from its most typical photo, always along the strongest link (Prim).
-
-    A photo's own strongest link would never show the weak one that joins two halves of a scene.
-    """
-    links: dict[int, list[Tie]] = defaultdict(list)
-    for index, link in enumerate(outcome.links):
-        links[link.first].append(Tie(link.second, link.matches, index))
-        links[link.second].append(Tie(link.first, link.matches, index))
-    ties: dict[int, Tie] = {}
-    for root in (*roots, *links):
-        if root in ties or root not in links:
-            continue
-        frontier = [(0, root, max(links[root], key=lambda tie: tie.matches))]
-        while frontier:
-            _, row, tie = heapq.heappop(frontier)
-            if ties.setdefault(row, tie) is tie:
-                for other, matches, index in links[row]:
-                    if other not in ties:
-                        heapq.heappush(frontier, (-matches, other, Tie(row, matches, index)))
-    return ties
-
-
-def _percentage(share: float | None) -> int | None:
-    return None if share is None or share != share else round(100 * float(share))
-
-
-def _map(vectors: NDArray[np.floating]) -> dict[str, Any] | None:
-    """Scale the first two columns to whole numbers."""
-    if not vectors.size:
-        return None
-    places = np.zeros((len(vectors), 2))
-    places[:, : vectors.shape[1]] = np.nan_to_num(vectors[:, :2])
-    low = np.percentile(places, MAP_OUTLIERS, axis=0, method="lower")
-    high = np.percentile(places, 100 - MAP_OUTLIERS, axis=0, method="higher")
-    shares = np.divide(places - low, high - low, out=np.full_like(places, 0.5), where=high > low)
-    x, y = np.rint(shares.clip(0, 1) * MAP_STEPS).astype(int).T.tolist()
-    return {"x": x, "y": y, "steps": MAP_STEPS}
+def _shared_folder(paths: list[str]) -> str:
+    """Return the start that all paths share, up to a separator."""
+    shared = os.path.commonprefix(paths)  # noqa: RUF071
+    folder = shared[: shared.rfind(os.sep) + 1]
+    return "" if folder == os.sep else folder

@@ -1,21 +1,19 @@
-"""Fill the template and write the page."""
+"""Join the data with the assets, and write the page."""
 
+import hashlib
 import os
-from functools import cache
+import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from fastclust.io.outcome import Outcome
 from fastclust.io.owned import OwnedFolder
 from fastclust.io.report import previews
 from fastclust.io.report.contents import Contents
 
-if TYPE_CHECKING:
-    from jinja2 import Template
-
 REPORT = "report.html"
 
-_NOUNS = {"scenes": "photo", "documents": "document", "images": "image", "vectors": "vector"}
+_ASSETS = Path(__file__).with_name("assets")
+_SLOT = re.compile(rb"\{\{ ([\w.]+) \}\}")  # Names an asset, or a part that is made here.
 
 
 def write_report(outcome: Outcome, folder: str | os.PathLike[str]) -> Path:
@@ -24,52 +22,23 @@ def write_report(outcome: Outcome, folder: str | os.PathLike[str]) -> Path:
     Previews that do not fit into the page go into ``report-previews`` beside it.
     """
     contents = Contents(outcome)
-    *groups, unmatched, skipped = contents.sections
-    nouns = {
-        "item": "page" if _is_by_page(outcome) else _NOUNS[outcome.job],
-        "group": "scene" if outcome.job == "scenes" else "group",
-    }
+    data = previews.to_json(contents.data())
     with OwnedFolder(folder) as owned:
         owned.check(REPORT)
         inline, packs = previews.write_previews(contents, owned)
-        packing = {"packs": packs, "packItems": previews.PACK_ITEMS}
-        data = contents.data() | packing | {"leftoversOnShow": previews.LEFTOVERS_ON_SHOW}
-        page = _template().generate(
-            outcome=outcome,
-            nouns=nouns,
-            groups=groups,
-            unmatched=unmatched,
-            skipped=skipped,
-            listed=len(contents.items),
-            folder=data["folder"],
-            has_map=data["map"] is not None,
-            preview_folder=previews.FOLDER if packs else None,
-            data=previews.to_json(data | {"nouns": nouns}),
-            previews=inline,
-        )
-        with (
-            owned.writing(REPORT) as partial,
-            partial.open("w", encoding="utf-8", errors="backslashreplace") as file,
-        ):
-            file.writelines(page)
+        parts = {
+            "data": [data],
+            # The corrections that a browser keeps hold only for the data that they were made on.
+            "edition": [hashlib.sha256(data).hexdigest()[:16].encode()],
+            "previews": inline,
+            "packs": [previews.to_json(packs)],
+        }
+        markup = iter(_SLOT.split((_ASSETS / REPORT).read_bytes()))
+        with owned.writing(REPORT) as partial, partial.open("wb") as file:
+            file.write(next(markup))
+            for slot, following in zip(markup, markup, strict=True):
+                name = slot.decode()
+                file.writelines(parts[name] if name in parts else [(_ASSETS / name).read_bytes()])
+                file.write(following)
         owned.prune(previews.FOLDER)
     return Path(folder) / REPORT
-
-
-def _is_by_page(outcome: Outcome) -> bool:
-    return outcome.job == "documents" and any(row.page for row in outcome.rows)
-
-
-@cache
-def _template() -> "Template":
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "assets"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters["number"] = "{:,}".format
-    return environment.get_template("report.html")

@@ -1,21 +1,31 @@
-// The report's data. An item is an index into its columns; a section is a range of items.
-// Names and excerpts enter the page only as text nodes or attribute values, never as markup.
+// The report's data. An item is an index into its columns; a section is a group, or the unmatched
+// or skipped items. Names and excerpts enter the page only as text, never as markup.
 
 const $ = (selector) => document.querySelector(selector);
 const data = JSON.parse($("#data").textContent);
-const previews = JSON.parse($("#previews").textContent);
-const groups = data.sections.slice(0, -2);
-const [unmatched, skipped] = data.sections.slice(-2);
 
-const sectionIndex = new Uint32Array(data.names.length);
-data.sections.forEach(({ start, stop }, index) => sectionIndex.fill(index, start, stop));
-
-const sectionOf = (item) => data.sections[sectionIndex[item]];
-const isGroup = (section) => typeof section.name === "number";
 const range = (start, stop) => Array.from({ length: stop - start }, (_, index) => start + index);
+const sum = (values) => values.reduce((a, b) => a + b, 0);
 const capitalize = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const number = (value) => value.toLocaleString("en");
 const count = (value, noun, plural = `${noun}s`) => `${number(value)} ${value === 1 ? noun : plural}`;
+
+// For searching: without case and accents, and with one kind of slash.
+const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replaceAll("\\", "/");
+
+const traitSets = data.traits.values.map((values) =>
+  Object.fromEntries(data.traits.fields.map((field, index) => [field, values[index]])),
+);
+const traits = (item) => traitSets[data.traits.codes[item]];
+
+const hasFiles = data.job !== "vectors";
+const isByPage = data.job === "documents" && traitSets.some(({ page }) => page);
+const ITEM_NOUNS = { scenes: "photo", documents: "document", images: "image", vectors: "vector" };
+const nouns = {
+  item: isByPage ? "page" : ITEM_NOUNS[data.job],
+  group: data.job === "scenes" ? "scene" : "group",
+};
+const total = sum(data.sections.map(({ size }) => size));
 
 function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -23,47 +33,83 @@ function element(tag, properties = {}, ...children) {
   return node;
 }
 
-function title(section) {
-  return capitalize(isGroup(section) ? `${data.nouns.group} ${section.name}` : section.name);
-}
+const button = (text, onclick, className = "button") =>
+  element("button", { type: "button", className, onclick }, text);
+const isolated = (text) => element("bdi", {}, text);
+
+const isGroup = ({ key }) => key !== "unmatched" && key !== "skipped";
+const numbered = ({ key }) => capitalize(isGroup({ key }) ? `${nouns.group} ${key}` : key);
+const title = (section) => section.name || numbered(section);
 
 // Steps of the golden angle keep the hues of groups with near numbers far apart.
 function colour(section) {
   if (!isGroup(section)) return "#8d8c86";
-  return `oklch(${[0.64, 0.74, 0.56][section.name % 3]} 0.12 ${(245 + section.name * 137.5) % 360})`;
+  return `oklch(${[0.64, 0.74, 0.56][section.key % 3]} 0.12 ${(245 + section.key * 137.5) % 360})`;
 }
 
-function fullName(item) {
-  return data.names[item] + (data.pages[item] ? `, page ${data.pages[item]}` : "");
+function swatch(section) {
+  const dot = element("span", { className: "swatch" });
+  dot.style.background = colour(section);
+  return dot;
 }
 
-function shortName(item) {
-  return data.job === "vectors" ? fullName(item) : fullName(item).split(/[/\\]/).pop();
+const pathOf = (item) => data.folder + data.names[item];
+const fullName = (item) => data.names[item] + (traits(item).page ? `, page ${traits(item).page}` : "");
+const shortName = (item) => (hasFiles ? fullName(item).split(/[/\\]/).pop() : fullName(item));
+const confidenceOf = (item) => (data.confidences[item] < 0 ? null : data.confidences[item]);
+
+// The address of an item's file. Python holds a byte that is not UTF-8 as a lone surrogate.
+function fileUrl(item) {
+  const path = pathOf(item);
+  const slashed = path.startsWith("/") ? path : path.replaceAll("\\", "/").replace(/^(?!\/)/, "/");
+  const encoded = slashed.replace(/[^/:]/gu, (letter) =>
+    /\p{Cs}/u.test(letter) ? `%${(letter.charCodeAt(0) & 255).toString(16)}` : encodeURIComponent(letter),
+  );
+  return `file://${encoded}${traits(item).page ? `#page=${traits(item).page}` : ""}`;
 }
+
+const previews = { text: {}, jpeg: {}, points: {} };
+const packs = JSON.parse($("#packs").textContent);
+const packsLoading = new Map();
 
 // Each script beside the page calls this.
-function addPreviews(more) {
-  Object.assign(previews, more);
+function addPreviews(pack) {
+  for (const kind in previews) Object.assign(previews[kind], pack[kind]);
 }
-
-const packsLoading = new Map();
+JSON.parse($("#previews").textContent).forEach(addPreviews);
 
 // Resolves to {jpeg, text, points}, any of which may be missing.
 async function previewOf(item) {
-  const src = data.packs[Math.floor(item / data.packItems)];
-  if (!previews[item] && src) {
-    if (!packsLoading.has(src)) {
-      packsLoading.set(src, new Promise((done) => {
-        document.head.append(element("script", { src, onload: done, onerror: done }));
-      }));
-    }
-    await packsLoading.get(src);
+  const isHere = item in previews.jpeg || item in previews.text;
+  const src = !isHere && packs.findLast(([first]) => first <= item)?.[1];
+  if (src && !packsLoading.has(src)) {
+    const load = (done) => document.head.append(element("script", { src, onload: done, onerror: done }));
+    packsLoading.set(src, new Promise(load));
   }
-  return previews[item] ?? {};
+  await packsLoading.get(src);
+  return { jpeg: previews.jpeg[item], text: previews.text[item], points: previews.points[item] };
 }
 
 function previewElement({ jpeg, text }) {
-  if (jpeg) return element("img", { src: `data:image/jpeg;base64,${jpeg}`, alt: "" });
+  if (jpeg) return element("img", { src: `data:image/jpeg;base64,${jpeg}`, alt: "", draggable: false });
   if (text) return element("span", { className: "excerpt", dir: "auto" }, text);
   return element("span", { className: "absent" }, "No preview");
+}
+
+// Previews are fetched as their frames near the screen, since a pack may be a megabyte.
+const nearScreen = new IntersectionObserver(
+  (entries) => {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      nearScreen.unobserve(target);
+      previewOf(Number(target.dataset.of)).then((preview) => target.append(previewElement(preview)));
+    }
+  },
+  { rootMargin: "1000px" },
+);
+
+function frame(item) {
+  const node = element("span", { className: "frame" });
+  Object.assign(node.dataset, { of: item, turn: traits(item).rotation ?? 0 });
+  nearScreen.observe(node);
+  return node;
 }
