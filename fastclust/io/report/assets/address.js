@@ -17,7 +17,10 @@ function href(parts) {
 }
 
 // Items are addressed by name, which outlasts a rerun. An address cannot hold a lone surrogate.
-const addressName = (item) => fullName(item).replace(/\p{Cs}/gu, (letter) => escape(letter));
+function addressName(item) {
+  const name = fullName(item).replace(/\p{Cs}/gu, (letter) => `\\u${letter.charCodeAt(0).toString(16)}`);
+  return !hasFiles && item in data.twins ? `${name} (${item})` : name; // Ids may repeat.
+}
 
 function itemNamed(name) {
   if (name === undefined) return undefined;

@@ -6,7 +6,7 @@
 
 const STORAGE_KEY = `fastclust ${location.pathname}`;
 const EDITION = document.documentElement.dataset.edition;
-const KEPT_TABLE_LENGTH = 1_000_000; // Browsers keep about five million characters in all.
+const KEPT_TABLE_LENGTH = 2_000_000; // Browsers keep about five million characters in all.
 
 // `saved` is the steps that were last saved as a file; `earlier` is the unsaved file of another edition.
 let journal = { steps: [], done: 0, saved: "[]", earlier: null };

@@ -64,7 +64,8 @@ function groupChoice(group, act, verb = "") {
   const size = element("small", {}, count(group.size, nouns.item));
   const text = element("span", {}, swatch(group), verb, isolated(title(group)), " ", size);
   const samples = group.look === "picture" ? group.members.slice(0, 3).map(frame) : [];
-  return choice(() => act(group), text, ...samples);
+  const words = data.captions[group.key]?.words.slice(0, 5).join(" ");
+  return choice(() => act(group), text, ...samples, words && element("small", { dir: "auto" }, words));
 }
 
 // The groups whose title holds what was typed: an exact one first, then those in `likely`.

@@ -93,9 +93,15 @@ function weakestLink({ members }) {
   return button(`weakest link: ${count(tieOf(weakest).matches, "match", "matches")}`, open, "link quiet");
 }
 
-function caption({ key }) {
-  if (!data.captions[key]) return null;
-  const { script, words } = data.captions[key];
+// The script that most of some items are in, if one is known.
+function commonScript(items) {
+  const byScript = Map.groupBy(items, (item) => traits(item).script);
+  return [...byScript].sort(([, a], [, b]) => b.length - a.length)[0][0];
+}
+
+function caption({ key, members }) {
+  const { script, words } = data.captions[key] ?? { script: commonScript(members), words: [] };
+  if (!script && !words.length) return null;
   return element("p", { className: "words" }, script && element("span", {}, script), ...words.map(isolated));
 }
 

@@ -89,7 +89,7 @@ function followAddress() {
     target?.parentNode.classList.add("sought");
     if (history.state?.scroll !== undefined) scrollTo(0, history.state.scroll);
     else if (target) target.scrollIntoView({ block: "center" });
-    else scrollTo(0, Math.min(scrollY, $("header").offsetHeight));
+    else scrollTo(0, Math.min(data.map && (hits || address.group) ? Infinity : scrollY, $("header").offsetHeight));
     if (target || (!isFirst && document.activeElement === document.body)) {
       (target || $("#view")).focus({ preventScroll: true });
     }
@@ -140,12 +140,12 @@ function actionFor({ key, target, ctrlKey, metaKey, altKey, shiftKey }) {
   }[key];
 }
 
-// A search adds one entry to the history, and clearing it returns to where it began.
+// A search adds one entry to the history, and clearing it returns to the place where it began.
 function search(q) {
-  const isOverList = !address.q || history.state?.isSearch;
-  if (q) go(href({ q }), { replace: Boolean(address.q), state: { isSearch: isOverList } });
-  else if (address.q && isOverList) history.back();
-  else if (address.q) go(href({}), { replace: true });
+  const here = { hash: href(address), state: { scroll: scrollY, built } };
+  const origin = address.q ? history.state?.origin : here;
+  if (q) go(href({ q }), { replace: Boolean(address.q), state: { origin } });
+  else if (address.q) go(origin?.hash ?? href({}), { replace: true, state: origin?.state });
 }
 
 function start() {

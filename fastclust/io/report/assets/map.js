@@ -4,7 +4,7 @@
 const MAP_MARGIN = 20;
 const MAP_LABELS = 200; // Of the largest groups; those that would cover another are left out.
 const MAP_REACH = 14; // How near, in pixels, the pointer must be to a dot.
-const MAP_RINGS = 200; // Up to this many marked dots are ringed.
+const MAP_RINGS = 30; // Up to this many marked dots are ringed.
 const MAP_DRAG = 5; // Pixels that a pointer may move and still click.
 const MAX_ZOOM = 200;
 const WHOLE_MAP = { x: 0.5, y: 0.5, zoom: 1 };
@@ -37,7 +37,7 @@ function drawMap(canvas, view, marked) {
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
   const pen = canvas.getContext("2d");
   pen.scale(devicePixelRatio, devicePixelRatio);
-  const radius = clamp(0.15 * Math.sqrt((width * height * view.zoom) / data.names.length), 0.7, 4.5);
+  const radius = clamp(0.15 * Math.sqrt((width * height * view.zoom) / data.names.length), 0.8, 4.5);
 
   function dots(items, size, isRinged = false) {
     let section;
