@@ -43,14 +43,24 @@ def photo_outcome(count: int) -> Outcome:
     return Outcome("scenes", rows, links=links, preview=lambda record: jpeg.getvalue())
 
 
+def text_outcome(count: int) -> Outcome:
+    """Make up twenty groups of texts, a third of them in Cyrillic, with full excerpts."""
+    excerpts = ["some words " * 27, "encore déjà" * 27, "ещё слова  " * 27]
+    rows = [
+        Row(f"/texts/{i // 500}/{i:06}.txt", i % 20, "ok", "", None, 0.9, 0, i)
+        for i in range(count)
+    ]
+    return Outcome("documents", rows, preview=lambda record: excerpts[record % 3])
+
+
 def vector_outcome(count: int) -> Outcome:
-    """Make up twenty groups of vectors."""
+    """Make up twenty groups of vectors with 32 columns."""
     rng = np.random.default_rng(0)
     labels = rng.integers(20, size=count)
-    places = rng.normal(0, 8, (20, 2))[labels] + rng.normal(size=(count, 2))
+    vectors = rng.random((20, 32), np.float32)[labels] + rng.random((count, 32), np.float32)
     ranked = enumerate(zip(labels.tolist(), rng.random(count).tolist(), strict=True))
     rows = [Row(str(i), label, "ok", "", None, rank, rank) for i, (label, rank) in ranked]
-    return Outcome("vectors", rows, vectors=places)
+    return Outcome("vectors", rows, vectors=vectors)
 
 
 class Writing:
