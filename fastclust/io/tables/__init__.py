@@ -4,14 +4,23 @@ Nothing is dropped or guessed in silence: a reader says how it read a table, and
 are likely it stops and names the option that settles the matter.
 """
 
-from fastclust.io.tables.listings import read_embeddings, read_file_list, read_names, read_truth
+from fastclust.io.tables.listings import (
+    NameRow,
+    read_embeddings,
+    read_file_list,
+    read_names,
+    read_records,
+    read_truth,
+)
 from fastclust.io.tables.vectors import VectorTable, read_vectors
 
 __all__ = [
+    "NameRow",
     "VectorTable",
     "read_embeddings",
     "read_file_list",
     "read_names",
+    "read_records",
     "read_truth",
     "read_vectors",
 ]

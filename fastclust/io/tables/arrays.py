@@ -5,32 +5,27 @@ import zipfile
 import zlib
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastclust.io.tables.cells import TableError
+from fastclust.io.tables.sheets import TableError, starts_with
 
 _DAMAGE = (ValueError, EOFError, MemoryError, TokenError, zipfile.BadZipFile, zlib.error)
 
 
-def holds_arrays(path: Path) -> bool:
+def holds_arrays(path: Path, file: BinaryIO) -> bool:
     """Tell a NumPy file by its name or its first bytes."""
-    if path.suffix.lower() in (".npy", ".npz"):
-        return True
-    if not path.is_file():  # A pipe can be read only once.
-        return False
-    with path.open("rb") as file:
-        return file.read(len(np.lib.format.MAGIC_PREFIX)) == np.lib.format.MAGIC_PREFIX
+    return path.suffix.lower() in (".npy", ".npz") or starts_with(file, np.lib.format.MAGIC_PREFIX)
 
 
-def read_arrays(path: Path) -> tuple[list[str], NDArray[np.floating]]:
+def read_arrays(file: BinaryIO) -> tuple[list[str], NDArray[np.floating]]:
     """Return the ids, if the file has any, and the vectors.
 
     An archive holds `vectors` and perhaps `paths` or `ids`, or one array of any name.
     """
-    arrays = _load(path)
+    arrays = _load(file)
     if "vectors" not in arrays and len(arrays) != 1:
         raise TableError(f"expected an array called 'vectors'; found {sorted(arrays)}")
     vectors = _as_vectors(arrays["vectors"] if "vectors" in arrays else arrays.popitem()[1])
@@ -42,13 +37,12 @@ def read_arrays(path: Path) -> tuple[list[str], NDArray[np.floating]]:
     return list(map(os.fsdecode if names.dtype.kind == "S" else str, names.tolist())), vectors
 
 
-def _load(path: Path) -> dict[str, NDArray[Any]]:
+def _load(file: BinaryIO) -> dict[str, NDArray[Any]]:
     try:
-        with path.open("rb") as file:
-            loaded = np.load(file, allow_pickle=False)
-            if isinstance(loaded, np.ndarray):
-                return {"vectors": loaded}
-            return {name: np.asarray(array) for name, array in loaded.items()}
+        loaded = np.load(file, allow_pickle=False)
+        if isinstance(loaded, np.ndarray):
+            return {"vectors": loaded}
+        return {name: np.asarray(array) for name, array in loaded.items()}
     except _DAMAGE as error:
         if "pickle" in str(error):  # NumPy's own message advises turning pickle on.
             raise TableError(

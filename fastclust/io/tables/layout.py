@@ -1,63 +1,27 @@
-"""Find a table's title, header, ids and values from its first rows."""
+"""Find where a table starts, below any titles, and whether its first row holds headings."""
 
 import itertools
-import re
 import statistics
 from typing import NamedTuple
 
-from fastclust.errors import UsageError
-from fastclust.io.tables.cells import Cells, TableError, body
+from fastclust.io.tables.columns import COUNTING_ROWS, DISTINCT_ROWS, Column, kind_of, names_ids
 from fastclust.io.tables.numbers import any_number, is_integer, is_value
+from fastclust.io.tables.sheets import Cells, TableError, body
 
-NO_IDS = "none"
-
-# So many rows of whole numbers that count up, or that never repeat, look like ids.
-COUNTING_ROWS = 4
-DISTINCT_ROWS = 8
 MOSTLY = 0.75
-
-_ID_HEADING = re.compile(r"(?i:ids?|name|path|file|file_?name|.*[ _.-]id|id[ _.-].*)|.*[a-z]I[dD]")
-# These name ids only above the first column. Elsewhere, an "index" may well be a measurement.
-_FIRST_ID_HEADING = re.compile(r"(?i)index|idx|key|row|sample|item|label|n[or]\.?|#")
-_ROW_INDEX_HEADING = re.compile(r"|Unnamed: 0")  # As pandas and R write it, and pandas again.
-_QUANTITY = re.compile(r"[-+(]*[$€£¥]\s*[-\d.].*|[-+\d.,\s]+[%$€£¥]")
 
 
 class Layout(NamedTuple):
-    """Where things are in a table. Columns count from 0.
-
-    Attributes
-    ----------
-    titles
-        The rows above the table.
-    header
-        The row of headings, if there is one.
-    data
-        The first rows of data.
-    id_column
-        The column of ids, if there is one.
-    values
-        The columns of numbers.
-    left_out
-        Columns that hold neither. All columns not named here must be blank.
-    """
+    """The rows above a table, its headings if any, its first row of data, and its columns."""
 
     titles: list[Cells]
     header: Cells | None
-    data: list[Cells]
-    id_column: int | None
-    values: list[int]
-    left_out: list[int]
+    first: Cells
+    columns: list[Column]
 
 
-def name_column(header: Cells | None, column: int) -> str:
-    """Name a column for a message: by its number from 1, and its heading."""
-    heading = header.at(column).strip() if header else ""
-    return f"column {column + 1} ({heading!r})" if heading else f"column {column + 1}"
-
-
-def find_layout(rows: list[Cells], header: bool | None, id_column: str | None) -> Layout:
-    """Work out the layout, as far as `header` and `id_column` leave it open."""
+def find_layout(rows: list[Cells], header: bool | None) -> Layout:
+    """Work out the layout from the first rows, as far as `header` leaves it open."""
     width = max(
         statistics.mode(len(row.cells) for row in part) for part in (rows[::-1], body(rows))
     )
@@ -72,16 +36,13 @@ def find_layout(rows: list[Cells], header: bool | None, id_column: str | None) -
         raise TableError("the table has headings but no rows")
     if headings and len(headings.cells) == width - 1 and _lacks_first_heading(headings, data):
         headings = Cells(headings.number, ["", *headings.cells])
-    if headings:
-        width = max(width, len(headings.cells))
-    shown = [headings, *data] if headings else data
-    used = [c for c in range(width) if any(row.at(c).strip() for row in shown)]
-
-    ids, left_out = _find_ids(headings, data, used, id_column)
-    values = [c for c in used if c != ids and c not in left_out]
-    if not values:
-        raise TableError(f"found no column of numbers; row {data[0].number} is {data[0].cells}")
-    return Layout(rows[:start], headings, data, ids, values, left_out)
+    columns: list[Column] = []
+    for at in range(max(len(row.cells) for row in (headings or data[0], *body(rows)))):
+        heading = headings.at(at).strip() if headings else None
+        cells = [row.at(at).strip() for row in data]
+        if heading or (any(cells) and (at < width or not any(map(is_value, cells)))):
+            columns.append(Column(at, heading, kind_of(cells, is_first=not columns), cells))
+    return Layout(rows[:start], headings, data[0], columns)
 
 
 def _share_of_values(rows: list[Cells], column: int) -> float:
@@ -119,7 +80,7 @@ def _find_top(
         block = max(set(gaps).intersection(candidates), default=0)
         top = min(candidates, key=lambda i: (misfit(i), i < block))
         if header is None:
-            header = not values_in(rows[top]) or _names_ids(rows[top].at(used[0]))
+            header = not values_in(rows[top]) or names_ids(rows[top].at(used[0]))
         return top, header
 
     top = next((i for i in range(first) if values_in(rows[i])), min(first, len(rows) - 1))
@@ -134,11 +95,6 @@ def _find_top(
     return top, header
 
 
-def _names_ids(heading: str) -> bool:
-    heading = heading.strip()
-    return bool(_ID_HEADING.fullmatch(heading) or _FIRST_ID_HEADING.fullmatch(heading))
-
-
 def _numbers_are_headings(rows: list[Cells], used: list[int], numeric: list[int]) -> bool | None:
     """Tell whether a first row of numbers is a header, such as pandas's 0, 1, 2. None is maybe."""
     top, *rest = rows
@@ -150,7 +106,7 @@ def _numbers_are_headings(rows: list[Cells], used: list[int], numeric: list[int]
     steps = [after - before for before, after in itertools.pairwise(numbers)]
     ordered = all(step > 0 for step in steps) or all(step < 0 for step in steps)
     corner = top.at(used[0]).strip()
-    if _names_ids(corner) and not _names_ids(rest[0].at(used[0])):
+    if names_ids(corner) and not names_ids(rest[0].at(used[0])):
         return whole or ordered or None
     if not ordered:
         return False
@@ -190,77 +146,4 @@ def _are_ids(cells: list[str]) -> bool:
 
 def _lacks_first_heading(headings: Cells, data: list[Cells]) -> bool:
     """Tell whether a header that is one cell short is R's, with nothing above the row names."""
-    return _are_ids([row.at(0) for row in data]) and not _names_ids(headings.at(0))
-
-
-def _find_ids(
-    headings: Cells | None, data: list[Cells], used: list[int], choice: str | None
-) -> tuple[int | None, list[int]]:
-    """Return the column of ids, and the other columns that do not hold values."""
-    first = used[0]
-    titled = {c: headings.at(c).strip() for c in used} if headings else {}
-    if choice == NO_IDS and choice not in titled.values():
-        return None, []
-    index = [first] if titled and _ROW_INDEX_HEADING.fullmatch(titled[first]) else []
-    named = [
-        column
-        for column, heading in titled.items()
-        if (_names_ids(heading) if column == first else _ID_HEADING.fullmatch(heading))
-    ]
-    texts = [c for c in used if c not in named and _holds_names(data, c, c == first)]
-    if choice is not None:
-        chosen = _chosen_column(choice, titled, used)
-        return chosen, sorted({*index, *named, *texts} - {chosen})
-
-    candidates = sorted({*named, *texts}) or index
-    if len(candidates) > 1:
-        one, other = (name_column(headings, column) for column in candidates[:2])
-        raise TableError(
-            f"both {one} and {other} hold names, such as {data[0].at(candidates[1])!r} in row "
-            f"{data[0].number}: choose the ids with --id-column, and the other is left out"
-        )
-    if candidates:
-        return candidates[0], [column for column in index if column not in candidates]
-    if len(used) > 1 and _may_be_numeric_ids(titled, data, used):
-        raise TableError(
-            f"{name_column(headings, first)} may hold ids or values: "
-            f"say which with --id-column {first + 1} or --id-column {NO_IDS}"
-        )
-    return None, []
-
-
-def _holds_names(data: list[Cells], column: int, is_first: bool) -> bool:
-    cells = [row.at(column).strip() for row in data]
-    if any(_QUANTITY.fullmatch(cell) for cell in cells):
-        return False
-    if is_first:
-        padded = all(map(str.isdigit, cells)) and any(c[0] == "0" and len(c) > 1 for c in cells)
-        return padded or _share_of_values(data, column) < 0.5
-    return _share_of_values(data, column) == 0 and not all(cell[:1].isdigit() for cell in cells)
-
-
-def _chosen_column(choice: str, titled: dict[int, str], used: list[int]) -> int:
-    for column, heading in titled.items():
-        if heading == choice and not (choice.isdecimal() and int(choice) - 1 in used):
-            return column
-    if choice.isdecimal() and int(choice) - 1 in used:
-        return int(choice) - 1
-    raise UsageError(
-        f"there is no column {choice!r} for the ids: give a heading, "
-        f"a number from {used[0] + 1} to {used[-1] + 1}, or {NO_IDS}"
-    )
-
-
-def _may_be_numeric_ids(titled: dict[int, str], data: list[Cells], used: list[int]) -> bool:
-    if len({heading.rstrip("0123456789") for heading in titled.values()}) == 1:
-        return False  # Headings such as V1, V2, V3.
-    cells = [row.at(used[0]).strip() for row in data]
-    if not all(map(str.isdecimal, cells)) or len(set(cells)) < len(cells):
-        return False
-    counting = all(int(b) - int(a) == 1 for a, b in itertools.pairwise(cells))
-    if _share_of_fractions(data, used[1:]) > MOSTLY:
-        return len(cells) >= DISTINCT_ROWS or (counting and len(cells) > 1)
-    if counting:
-        return len(cells) >= COUNTING_ROWS
-    others_repeat = all(len({row.at(c) for row in data}) < MOSTLY * len(data) for c in used[1:])
-    return not titled and len(cells) >= DISTINCT_ROWS and others_repeat
+    return _are_ids([row.at(0) for row in data]) and not names_ids(headings.at(0))

@@ -4,21 +4,18 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from fastclust.io.tables.cells import TableError
+from fastclust.io.tables.sheets import TableError
 
 MARKS = {".": "decimal points", ",": "decimal commas"}
+TRUTHS = {"true": "false", "yes": "no", "t": "f", "y": "n", "wahr": "falsch", "vrai": "faux"}
+BOOLEANS = dict.fromkeys(TRUTHS, 1.0) | dict.fromkeys(TRUTHS.values(), 0.0)
 
-_SWAPPED_MARKS = bytes.maketrans(b".,", b",.")
+_SWAPPED_MARKS = str.maketrans(".,", ",.")
 _SIGNS_AND_SPACES = str.maketrans("−–－．\u00a0\u202f\u2009’", "---.   '")
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, '])(?:\d{2,3}\1)*\d{3}(?:\.\d*)?")
 _MISSING = re.compile(r"(?i)[+-]?(?:nan|inf|infinity)|<?n/?a>?|null|none|#[a-z/0]+[!?]|#n/a|[-?.]")
 _INTEGER = re.compile(r"[+-]?\d+")
-
-
-def swap_marks(text: str) -> str:
-    """Exchange points and commas."""
-    return text.encode().translate(_SWAPPED_MARKS).decode()  # Many times quicker than on str.
 
 
 class Notation(NamedTuple):
@@ -37,7 +34,7 @@ class Notation(NamedTuple):
         if not cell.isascii():
             cell = cell.translate(_SIGNS_AND_SPACES)
         if self.decimal == ",":
-            cell = swap_marks(cell)
+            cell = cell.translate(_SWAPPED_MARKS)
         if _PLAIN.fullmatch(cell):
             return float(cell)
         groups = _GROUPED.fullmatch(cell)
@@ -56,8 +53,13 @@ def any_number(cell: str) -> float | None:
 
 
 def is_value(cell: str) -> bool:
-    """Tell whether a cell holds a number, or a word such as NA that stands in for one."""
-    return any_number(cell) is not None or bool(_MISSING.fullmatch(cell.strip()))
+    """Tell whether a cell holds a number, or a word that stands for one and heads no column."""
+    return any_number(cell) is not None or is_missing(cell) or cell.lower() in ("true", "false")
+
+
+def is_missing(cell: str) -> bool:
+    """Tell whether a cell holds a word such as NA."""
+    return bool(_MISSING.fullmatch(cell.strip()))
 
 
 def is_integer(cell: str) -> bool:
@@ -71,7 +73,7 @@ def find_notation(cells: list[str], delimiter: str) -> Notation:
     usual, unusual = ",." if delimiter == ";" else ".,"
     doubtful = None
     grouped = False
-    for cell in cells:
+    for cell in cells if any("," in cell for cell in cells) or usual == "," else ():
         fitting = [each.decimal for each in (_POINT, _COMMA) if each.parse(cell) is not None]
         if len(fitting) == 1:
             votes.update(fitting)

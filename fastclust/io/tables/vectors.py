@@ -1,43 +1,28 @@
 """Read vectors and their ids from a table or a NumPy file."""
 
-import itertools
-import math
 import os
-import re
-import warnings
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastclust.errors import UsageError
 from fastclust.io.tables.arrays import holds_arrays, read_arrays
-from fastclust.io.tables.cells import (
-    DELIMITERS,
-    Cells,
-    Line,
-    Sheet,
-    TableError,
-    body,
-    open_sheet,
-    reading,
-)
-from fastclust.io.tables.layout import Layout, find_layout, name_column
-from fastclust.io.tables.numbers import (
-    MARKS,
-    Notation,
-    any_number,
-    find_notation,
-    is_value,
-    swap_marks,
-)
+from fastclust.io.tables.columns import Column, choose_ids, find_roles, refuse_doubtful_ids
+from fastclust.io.tables.numbers import MARKS
+from fastclust.io.tables.sheets import PARQUET, open_parquet, open_table, starts_with
 
-BLOCK_CELLS = 1 << 16  # Cells parsed at a time.
-GROWTH = 1.125  # The factor by which the array of values grows when it is full.
+if TYPE_CHECKING:
+    from fastclust.io.tables.delimited import Delimited
+    from fastclust.io.tables.parquet import Parquet
 
-_TOTALS = re.compile(r"(?i)(?:(?:grand )?totals?|sum|summe|gesamt|mean|average):?")
-_Block = tuple[list[str], NDArray[np.float64]]
+Choices: TypeAlias = str | int | Iterable[str | int]
+"""One column or several, each by its heading or its number from 1."""
+
+MOST_NAMED = 12  # Of the rows and columns left out.
 
 
 class VectorTable(NamedTuple):
@@ -48,16 +33,31 @@ class VectorTable(NamedTuple):
     reading: str
 
 
+class Settings(NamedTuple):
+    """What is known of a table; see `read_vectors`. Of several ids, `id_heading` is preferred."""
+
+    header: bool | None = None
+    id_column: str | int | None = None
+    decimal: str | None = None
+    drop: Choices = ()
+    encoding: str | None = None
+    id_heading: str = "id"
+
+
 def read_vectors(
     path: str | os.PathLike[str],
     *,
     header: bool | None = None,
     id_column: str | int | None = None,
     decimal: str | None = None,
+    drop: Choices = (),
+    encoding: str | None = None,
+    n_jobs: int | None = -1,
 ) -> VectorTable:
-    """Read one vector a row from a delimited table, a ``.npy`` or a ``.npz`` file.
+    """Read one vector a row from a delimited table, a workbook, a Parquet or a NumPy file.
 
     Rows without ids are numbered from 0. Each option is worked out from the table unless given.
+    Nothing is scaled.
 
     Parameters
     ----------
@@ -67,197 +67,76 @@ def read_vectors(
         The heading of the ids, their column's number from 1, or ``"none"``.
     decimal
         The decimal mark, ``"."`` or ``","``.
+    drop
+        The headings or numbers of columns to leave out.
+    encoding
+        The encoding of a text file.
+    n_jobs
+        Threads; by default every core.
 
     Raises
     ------
     FastclustError
         If a cell is empty or not a finite number, or the table can be read in two ways.
     """
-    if decimal is not None and decimal not in MARKS:
-        raise UsageError(f"the decimal mark must be '.' or ','; got {decimal!r}")
-    path = Path(path)
-    with reading(path):
-        if holds_arrays(path):
-            ids, vectors = read_arrays(path)
-            how = "from a NumPy array"
+    return read_table(Path(path), Settings(header, id_column, decimal, drop, encoding), n_jobs)[0]
+
+
+def read_table(
+    path: Path, settings: Settings, n_jobs: int | None
+) -> tuple[VectorTable, list[Column]]:
+    """Return what `read_vectors` does, and the columns of a table that the vectors came from."""
+    if settings.decimal is not None and settings.decimal not in MARKS:
+        raise UsageError(f"the decimal mark must be '.' or ','; got {settings.decimal!r}")
+    drop = [settings.drop] if isinstance(settings.drop, str | int) else list(settings.drop)
+    columns: list[Column] = []
+    with open_table(path) as file, ExitStack() as stack:
+        if not holds_arrays(path, file):
+            source = _open_source(file, settings, stack)
+            (ids, vectors, how), columns = _read(source, settings, list(map(str, drop)), n_jobs)
+        elif drop:
+            raise UsageError("--drop is for tables; an array is read whole")
         else:
-            table = _Table(path, header, None if id_column is None else str(id_column), decimal)
-            ids, vectors = table.read()
-            how = table.describe()
-    rows, columns = vectors.shape
-    sentence = f"Read {_count(rows, 'row')} of {_count(columns, 'number')} {how}."
+            (ids, vectors), how = read_arrays(file), "from a NumPy array"
+    rows, width = vectors.shape
+    sentence = f"Read {_count(rows, 'row')} of {_count(width, 'number')} {how}."
     if not ids:
         ids = list(map(str, range(rows)))
         sentence += " The ids are row numbers, from 0."
     elif repeats := rows - len(set(ids)):
         sentence += f" An earlier id is used again in {_count(repeats, 'row')}."
-    return VectorTable(ids, vectors, sentence)
+    return VectorTable(ids, vectors, sentence), columns
 
 
-class _Table:
-    """A delimited table whose layout and notation are known."""
+def _open_source(file: BinaryIO, settings: Settings, stack: ExitStack) -> "Delimited | Parquet":
+    # Imported here, so that a NumPy file does not wait for Arrow.
+    from fastclust.io.tables.delimited import Delimited
+    from fastclust.io.tables.parquet import Parquet
 
-    def __init__(
-        self, path: Path, header: bool | None, id_column: str | None, decimal: str | None
-    ) -> None:
-        self.sheet = open_sheet(path.read_bytes(), _share_of_numbers, "".join(DELIMITERS))
-        if self.sheet.delimiter == "," and _may_be_one_column(rows := self.sheet.sample()):
-            if decimal == ",":
-                self.sheet = Sheet(self.sheet.text, ";")
-            elif decimal is None and any(map(_hints_at_one_column, rows)):
-                raise TableError(
-                    f"{','.join(rows[-1].cells)!r} may be one number or two: "
-                    "name the decimal mark with --decimal , or --decimal ."
-                )
-        rows = self.sheet.sample()
-        if not rows:
-            raise TableError("the table is empty")
-        self.layout: Layout = find_layout(rows, header, id_column)
-        cells = [row.at(column) for row in self.layout.data for column in self.layout.values]
-        self.notation = Notation(decimal) if decimal else find_notation(cells, self.sheet.delimiter)
-        self._known = {*self.layout.values, *self.layout.left_out, self.layout.id_column}
-        self._totals: list[str] = []
-
-    def read(self) -> _Block:
-        first = self.layout.data[0].number
-        lines = itertools.dropwhile(lambda line: line[0] < first, self.sheet.lines())
-        size = max(BLOCK_CELLS // len(self.layout.values), 1)
-        ids: list[str] = []
-        values = np.empty((0, len(self.layout.values)))
-        stop = 0
-        while block := list(itertools.islice(lines, size)):
-            block_ids, rows = self._read_quickly(block) or self._read_by_cell(block)
-            ids += block_ids
-            start, stop = stop, stop + len(rows)
-            if stop > len(values):  # Growing in place spares the copy that joining blocks needs.
-                values.resize((int(stop * GROWTH), rows.shape[1]), refcheck=False)
-            values[start:stop] = rows
-        values.resize((stop, values.shape[1]), refcheck=False)
-        if ids and _ends_in_totals(ids, values):
-            self._totals = [f"the last row ({ids.pop()!r}), which sums up the others"]
-            values = values[:-1]
-        return ids, values
-
-    def describe(self) -> str:
-        layout = self.layout
-        parts = [
-            f"{DELIMITERS[self.sheet.delimiter]} between cells" * (len(layout.data[0].cells) > 1),
-            MARKS[self.notation.decimal],
-            f"headings in row {layout.header.number}" if layout.header else "no headings",
-        ]
-        if layout.id_column is not None:
-            parts.append(f"ids in {name_column(layout.header, layout.id_column)}")
-        left_out = [f"row {row.number} ({_quote_title(row)})" for row in layout.titles]
-        left_out += [name_column(layout.header, column) for column in layout.left_out]
-        left_out += self._totals
-        how = f"with {', '.join(filter(None, parts))}"
-        return f"{how}; left out {', '.join(left_out)}" if left_out else how
-
-    def _read_quickly(self, block: list[Line]) -> _Block | None:
-        """Read a block with NumPy's parser, or return None if anything in it is unusual."""
-        layout, delimiter = self.layout, self.sheet.delimiter
-        texts = [text for _, text in block]
-        swapped = self.notation.decimal == ","
-        if swapped:  # NumPy knows only decimal points. The ids are swapped back below.
-            texts = list(map(swap_marks, texts))
-            delimiter = swap_marks(delimiter)
-
-        # One field for each run of value columns, and one of text for every other column.
-        width = max(len(layout.data[0].cells), layout.values[-1] + 1, (layout.id_column or 0) + 1)
-        width += texts[0].rstrip("\r\n").endswith(delimiter) and delimiter != " "
-        fields: list[tuple[str, type, tuple[int, ...]]] = []
-        for is_number, run in itertools.groupby(range(width), set(layout.values).__contains__):
-            names = list(map(str, run))
-            if is_number:
-                fields.append((names[0], float, (len(names),)))
-            else:
-                fields += [(name, object, ()) for name in names]
-        try:
-            with warnings.catch_warnings(action="ignore"):  # About blocks of blank lines.
-                separator = None if delimiter == " " else delimiter
-                table = np.loadtxt(
-                    texts, fields, delimiter=separator, comments=None, quotechar='"', ndmin=1
-                )
-        except ValueError:
-            return None
-
-        values = np.hstack([table[name] for name, kind, _ in fields if kind is float])
-        blank = (name for name, _, _ in fields if int(name) not in self._known)
-        ids = [] if layout.id_column is None else table[str(layout.id_column)].tolist()
-        if (
-            not np.isfinite(values).all()
-            or any(any(table[name]) for name in blank)
-            or not all(name.strip() and not name.startswith(' "') for name in ids)
-        ):
-            return None
-        return list(map(swap_marks, ids)) if swapped else ids, values
-
-    def _read_by_cell(self, block: list[Line]) -> _Block:
-        layout = self.layout
-        ids, values = [], []
-        for row in self.sheet.rows(block):
-            for column, cell in enumerate(row.cells):
-                if column not in self._known and cell.strip():
-                    raise self._error(row, column, f"holds {cell!r}, outside the table's columns")
-            if layout.id_column is not None:
-                ids.append(row.at(layout.id_column))
-                if not ids[-1].strip():
-                    raise self._error(row, layout.id_column, "is empty")
-            values.append([self._number(row, column) for column in layout.values])
-        return ids, np.array(values, np.float64).reshape(-1, len(layout.values))
-
-    def _number(self, row: Cells, column: int) -> float:
-        cell = row.at(column).strip()
-        number = self.notation.parse(cell)
-        if number is not None and math.isfinite(number):
-            return number
-        if not cell:
-            raise self._error(row, column, "is empty")
-        problem = f"holds {cell!r}, which is not a finite number"
-        if number is None and any_number(cell) is not None:
-            marks = MARKS[self.notation.decimal]
-            problem = f"holds {cell!r} among {marks}: correct it, or name the mark with --decimal"
-        elif column == 0 and not is_value(cell):
-            problem += "; if this column holds ids, pass --id-column 1"
-        raise self._error(row, column, problem)
-
-    def _error(self, row: Cells, column: int, problem: str) -> TableError:
-        if not self.layout.header and row.number == self.layout.data[0].number:
-            problem += "; if this row holds headings, pass --header"
-        return TableError(f"row {row.number}, {name_column(self.layout.header, column)} {problem}")
+    if starts_with(file, PARQUET):
+        return Parquet(stack.enter_context(open_parquet(file)))
+    return Delimited(file, settings.header, settings.decimal, settings.encoding)
 
 
-def _share_of_numbers(rows: list[Cells]) -> float:
-    """Rate a delimiter: it should cut rows apart, and into numbers."""
-    rows = body(rows)
-    if 2 * sum(len(row.cells) > 1 for row in rows) < len(rows):
-        return -0.5
-    cells = [cell for row in rows for cell in row.cells if cell.strip()]
-    return sum(map(is_value, cells)) / len(cells)
+def _read(
+    source: "Delimited | Parquet", settings: Settings, drop: list[str], n_jobs: int | None
+) -> tuple[VectorTable, list[Column]]:
+    id_column = None if settings.id_column is None else str(settings.id_column)
+    roles = find_roles(source.columns, id_column, drop, settings.id_heading)
+    names, vectors = source.read(roles, n_jobs)
+    chosen = choose_ids(roles, names)
+    ids, column = ([], None) if chosen is None else (names[chosen], roles.names[chosen])
+    if id_column is None:
+        refuse_doubtful_ids(roles.values, vectors, column)
 
-
-def _may_be_one_column(rows: list[Cells]) -> bool:
-    """Tell whether rows cut at commas may be single numbers with decimal commas."""
-    joined = [",".join(row.cells) for row in body(rows)]
-    return all(Notation(",", grouped=False).parse(text) is not None for text in joined)
-
-
-def _hints_at_one_column(row: Cells) -> bool:
-    """Tell a lone heading, or a row such as ``-0,5`` or ``3,05``, which is odd as two numbers."""
-    return len(row.cells) == 1 or row.at(0) == "-0" or bool(re.match(r"0\d", row.at(1)))
-
-
-def _ends_in_totals(ids: list[str], values: NDArray[np.float64]) -> bool:
-    """Tell whether the last row is named like a spreadsheet's sums or means, and holds them."""
-    if len(ids) < 3 or not _TOTALS.fullmatch(ids[-1].strip()):
-        return False
-    summaries = (values[:-1].sum(axis=0), values[:-1].mean(axis=0))
-    return any(np.allclose(values[-1], summary, rtol=0.01, atol=0.005) for summary in summaries)
-
-
-def _quote_title(row: Cells) -> str:
-    title = " ".join(filter(None, row.cells))
-    return repr(title if len(title) <= 40 else f"{title[:39]}…")
+    how = source.describe() + (f", ids in {column}" if column else "")
+    read = {each.at for each in (*roles.values, column) if each}
+    left_out = source.left_out + [str(each) for each in source.columns if each.at not in read]
+    if len(left_out) > MOST_NAMED:
+        left_out[MOST_NAMED - 1 :] = [f"and {len(left_out) - MOST_NAMED + 1:,} more"]
+    if left_out:
+        how += f"; left out {', '.join(left_out)}"
+    return VectorTable(ids, vectors, how), roles.values
 
 
 def _count(number: int, noun: str) -> str:

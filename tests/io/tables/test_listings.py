@@ -5,7 +5,13 @@ import numpy as np
 import pytest
 
 from fastclust.errors import FastclustError
-from fastclust.io.tables import read_embeddings, read_file_list, read_truth
+from fastclust.io.tables import (
+    read_embeddings,
+    read_file_list,
+    read_names,
+    read_records,
+    read_truth,
+)
 
 
 @pytest.fixture
@@ -43,7 +49,7 @@ def test_truth_may_name_pages_and_ids(table):
     [
         ("", "found no labels"),
         ("a.jpg\nb.jpg", "found no labels"),
-        ("path,label\na,x\na,y", "row 3 labels 'a' as 'y', but an earlier row as 'x'"),
+        ("path,label\na,x\na,y", "row 3 labels '.*a' as 'y', but an earlier row as 'x'"),
         ("path,label\na,b.jpg,x", "row 2 has 3 cells, not 2"),
         ("path,label\n,x", "row 2, column 1 is empty"),
         ("path,label,page\na,x,0", "pages count from 1"),
@@ -53,6 +59,42 @@ def test_a_faulty_truth_is_refused(table, content, message):
     table.write_text(content)
     with pytest.raises(FastclustError, match=message):
         read_truth(table)
+
+
+def test_names_stay_text(table):
+    table.write_text("Name;ID;page\nNA;007;\n1.0;008;2\n;009;\n'=x;007;")
+    assert read_names(table, paths=False) == [
+        ("007", None, "NA", None),
+        ("008", 2, "1.0", None),
+        ("009", None, "", None),
+        ("007", None, "=x", None),
+    ]
+
+
+def test_an_edited_result_gives_its_groups_with_or_without_names(table):
+    photo = str(table.parent / "in/b.jpg")
+    table.write_text("path,cluster,status,name\nin/b.jpg,-1,ok,Tower")
+    assert read_names(table) == [(photo, None, "Tower", -1)]
+    table.write_text("path;cluster;status\nin/b.jpg;3;ok")
+    assert read_names(table) == [(photo, None, "", 3)]
+    table.write_text("path,cluster\nin/b.jpg,3")
+    with pytest.raises(FastclustError, match="and 'name'"):
+        read_names(table)
+
+
+def test_records_are_found_by_a_heading_and_may_be_long(table):
+    long = "word, " * 30_000
+    table.write_text(f'Export\n\nid,Text \n1,"two\nlines; here"\n2,"{long}"\n')
+    records = read_records(table, "text")
+    assert records.headings == ["id", "Text"]
+    assert [row.at(records.column) for row in records.rows] == ["two\nlines; here", long]
+    with pytest.raises(FastclustError, match="no column is headed 'body'"):
+        read_records(table, "body")
+
+
+def test_embeddings_prefer_paths_to_other_ids(table):
+    table.write_text("id,path,x\n7,in/b.jpg,1.5")
+    assert read_embeddings(table)[0] == [str(table.parent / "in/b.jpg")]
 
 
 def test_embeddings_come_from_a_table_or_an_archive(table):

@@ -1,11 +1,12 @@
 import csv
+import gzip
 import io
 
 import numpy as np
 import pytest
 
 from fastclust.errors import FastclustError, UsageError
-from fastclust.io.tables import read_vectors, vectors
+from fastclust.io.tables import delimited
 
 VALUES = [[0.5, -1.25], [2.5, 1500.75], [3.5, 0.125]]
 NAMES, NUMBERS = ["a", "b", "c"], ["0", "1", "2"]
@@ -16,16 +17,6 @@ EUROPEAN = ROWS.replace(",", ";").replace(".", ",")
 
 def named(*names):
     return "".join(f"{name},{row}\n" for name, row in zip(names, BARE.split(), strict=True))
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_vectors(path, **options)
-
-    return read
 
 
 SPELLINGS = {
@@ -43,6 +34,9 @@ SPELLINGS = {
     "typographic": (EUROPEAN.replace("1500", "1\u202f500").replace("-", "−"), NAMES),
     "byte order mark": ("\ufeff" + BARE, NUMBERS),
     "UTF-16": (ROWS.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"), NAMES),
+    "gzip": (gzip.compress(ROWS.encode()), NAMES),
+    "aligned": ("   0.5    -1.25\n   2.5  1500.75 \n   3.5    0.125 \n", NUMBERS),
+    "padded, ids last": ('x, y, id\n0.5, -1.25, a\n2.5, 1500.75, "b"\n3.5, 0.125, c', NAMES),
     "old Mac": (ROWS.replace("\n", "\r"), NAMES),
     "declared delimiter": ("sep=;\n" + EUROPEAN, NAMES),
     "blank rows": ("\n,,\nid,x,y\n" + ROWS.replace("\n", "\n,,\n  \n"), NAMES),
@@ -101,8 +95,11 @@ FAULTS = {
     ROWS * 100 + "d,1,2,3": "row 301, column 4 holds '3', outside",
     ROWS * 100 + '"d,1,2\n' + ROWS: "row 301 opens a quotation mark",
     EUROPEAN + "d;1.234;2": "row 4, column 2 holds '1.234' among decimal commas",
-    "id,kind,x\na,cat,1\nb,dog,2": "both column 1 .* and column 2 .*--id-column",
-    "PK\x03\x04": "save the table as CSV",
+    "x,ill\n" + "1.5,yes\n" * 300 + "2.5,maybe": "row 302, column 2 .* 'maybe' among booleans",
+    "id,mass,x\na,12 kg,1.5\nb,7 kg,2.5": "row 2, column 2 .* holds '12 kg'.*--drop 2",
+    "x,note\n" + "1.5,a\n" * 300 + '2.5,"b\n3.5,c': "row 302 opens a quotation mark",
+    "a,b\nsome,words": "found no column of numbers",
+    "PK\x03\x04": "damaged or locked workbook",
 }
 
 
@@ -153,7 +150,8 @@ def test_wrong_options_are_refused(read):
 
 @pytest.mark.parametrize(("delimiter", "decimal"), [",.", ";,", "\t,", ",,", " ."])
 def test_quick_and_slow_blocks_read_exactly(read, rng, monkeypatch, delimiter, decimal):
-    monkeypatch.setattr(vectors, "BLOCK_CELLS", 30)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 600)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES_A_COLUMN", 1)
     values = rng.normal(size=(400, 3)) * 10.0 ** rng.integers(-9, 9, (400, 3))
     ids = ["n" + "".join(rng.choice(list('é.,;\n" x'), 3)) for _ in values]
     file = io.StringIO()
@@ -165,3 +163,31 @@ def test_quick_and_slow_blocks_read_exactly(read, rng, monkeypatch, delimiter, d
     table = read(file.getvalue())
     assert table.ids == ids
     np.testing.assert_array_equal(table.vectors, values)
+
+
+def test_threads_do_not_change_the_table_or_the_fault_named(read, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 100)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES_A_COLUMN", 1)
+    assert read(BARE * 100, n_jobs=3).vectors.tolist() == VALUES * 100
+    with pytest.raises(FastclustError, match="row 301, column 2 is empty"):
+        read(((BARE * 100 + "1.5,\n") * 3).replace("\n", "\r\n"), n_jobs=3)
+
+
+@pytest.mark.parametrize(("content", "_"), SPELLINGS.values(), ids=SPELLINGS)
+def test_arrow_and_the_reader_of_single_cells_agree(read, monkeypatch, content, _):
+    quick = read(content)
+    monkeypatch.setattr(delimited.Delimited, "_parse", lambda self, span: None)
+    np.testing.assert_equal(read(content), quick)
+
+
+def test_the_encoding_can_be_named_and_is_reported(read):
+    table = read("id,x\nEspaña,1.5\nPerú,2.5".encode("cp850"), encoding="cp850")
+    assert table.ids == ["España", "Perú"]
+    assert "from cp850 text" in table.reading
+    with pytest.raises(UsageError, match="unknown encoding"):
+        read(ROWS, encoding="klingon")
+
+
+def test_a_cut_gzip_file_is_refused(read):
+    with pytest.raises(FastclustError, match=r"cannot read .*table\.csv"):
+        read(gzip.compress(ROWS.encode())[:-12])
