@@ -1,16 +1,24 @@
 """Group the rows of a table."""
 
-from typing import Literal, Unpack
+from pathlib import Path
+from typing import Any, Literal, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fastclust._checks import choice
 from fastclust.errors import UsageError
 from fastclust.features.projection import unit_rows
+from fastclust.features.units import dominant_column, standardize
 from fastclust.io.finding import PathLike, natural_key
 from fastclust.io.outcome import Outcome, Row
-from fastclust.io.tables import read_vectors
-from fastclust.pipelines.grouping import Grouping, typicality
+from fastclust.io.tables.columns import Column, is_series
+from fastclust.io.tables.vectors import Choices, Settings, read_table
+from fastclust.pipelines.grouping import Grouping
 from fastclust.pipelines.result import Result
 from fastclust.pipelines.run import Run, RunOptions
+
+NO_DIRECTION = "all zeros, so it has no direction to compare"
 
 
 def cluster_vectors(
@@ -18,16 +26,19 @@ def cluster_vectors(
     n_clusters: int | None = None,
     *,
     metric: str = "euclidean",
+    scale: Literal["auto", "none", "standard"] = "auto",
+    drop: Choices = (),
     header: bool | None = None,
-    id_column: str | None = None,
+    id_column: str | int | None = None,
     decimal: Literal[".", ","] | None = None,
+    encoding: str | None = None,
     n_neighbors: int | Literal["auto"] = "auto",
     resolution: float | Literal["auto"] = "auto",
     bandwidth: int | None = None,
     order: Literal["rows", "name"] = "rows",
     **options: Unpack[RunOptions],
 ) -> Result:
-    """Group the rows of a ``.npy`` file or of a table. For an array in memory, use `GAIC`.
+    """Group the rows of a table or a NumPy file. For an array in memory, use `GAIC`.
 
     Parameters
     ----------
@@ -35,28 +46,83 @@ def cluster_vectors(
         The file.
     n_clusters, metric, n_neighbors, resolution, bandwidth
         As in `GAIC`.
+    scale
+        Whether each column gets a standard deviation of 1. ``"auto"`` does that for a table with
+        headings whose columns are plainly in different units.
+    drop
+        The headings, or numbers from 1, of columns to leave out.
+    header, id_column, decimal, encoding
+        Settle what a table leaves open: whether it has a header, the heading or number of its
+        column of ids (or ``"none"``), its decimal mark, and its encoding.
     order
         What `bandwidth` counts places in: the order of the rows, or natural order of their ids.
-    header, id_column, decimal
-        Settle what a table leaves open: whether it has a header, the heading or number of its
-        column of ids (or ``"none"``), and its decimal mark.
     **options
-        ``output``, ``n_jobs``, ``seed`` and ``progress``; see `fastclust.pipelines.run.RunOptions`.
+        ``output``, ``names``, ``n_jobs``, ``seed`` and ``progress``; see
+        `fastclust.pipelines.run.RunOptions`.
     """
     run = Run("vectors", [path], options)
     if options.get("sort_into") is not None:
         raise UsageError("the rows of a table are not files, so they cannot be sorted into folders")
     grouping = Grouping(n_clusters, n_neighbors, resolution, bandwidth)
-    by_name = choice(order, "order", ("rows", "name")) == "name"
-    ids, vectors, reading = read_vectors(path, header=header, id_column=id_column, decimal=decimal)
+    choice(order, "order", ("rows", "name"))
+    if (
+        choice(scale, "scale", ("auto", "none", "standard")) == "standard"
+        and metric == "precomputed"
+    ):
+        raise UsageError("precomputed distances cannot be standardized")
+    settings = Settings(header, id_column, decimal, drop, encoding)
+    (ids, vectors, reading), columns = read_table(Path(path), settings, run.threads)
+    notes = [reading, *_rescale(vectors, columns, scale, metric)]
+
+    rows = [Row(name, reason=NO_DIRECTION) for name in ids]
+    usable = np.flatnonzero(vectors.any(axis=1)) if metric == "cosine" else np.arange(len(rows))
+    points = unit_rows(vectors) if metric == "cosine" else vectors
     with run:
-        sequence = sorted(range(len(ids)), key=lambda at: natural_key(ids[at])) if by_name else None
-        found = grouping.cluster(run, vectors, metric=metric, order=sequence)
-        points = unit_rows(vectors) if metric == "cosine" else vectors
-        typical = typicality(points, found.labels, found.confidence)
-        columns = (found.labels.tolist(), found.confidence.tolist(), typical.tolist())
-        rows = [
-            Row(name, cluster, "ok", confidence=confidence, typicality=rank)
-            for name, cluster, confidence, rank in zip(ids, *columns, strict=True)
-        ]
-        return run.finish(Outcome("vectors", rows, [reading], vectors=points))
+        if len(usable):
+            part = slice(None) if len(usable) == len(rows) else usable  # A slice copies nothing.
+            members = [rows[at] for at in usable.tolist()]
+            sequence = _by_name(members) if order == "name" else None
+            found = grouping.cluster(run, vectors[part], metric=metric, order=sequence)
+            _fill(members, points[part], found.labels, found.confidence)
+        return run.finish(Outcome("vectors", rows, notes, vectors=points))
+
+
+def _rescale(
+    vectors: NDArray[np.floating], columns: list[Column], scale: str, metric: str
+) -> list[str]:
+    """Standardize `vectors` in place if that is called for, and say so."""
+    headings = [column.heading for column in columns]
+    note = "Standardized the columns."
+    if scale == "auto" and metric != "precomputed" and len(columns) > 1 and any(headings):
+        if (widest := dominant_column(vectors, series=is_series(headings))) is None:
+            return []
+        note = (
+            f"Standardized the columns, since their units differ and {columns[widest]} would "
+            "outweigh the others; --scale none keeps them as they are."
+        )
+    elif scale != "standard":
+        return []
+    standardize(vectors, center=metric != "cosine")  # Cosine measures angles about the origin.
+    return [note]
+
+
+def _by_name(rows: list[Row]) -> list[int]:
+    return sorted(range(len(rows)), key=lambda at: natural_key(rows[at].name))
+
+
+def _fill(
+    rows: list[Row], points: NDArray[Any], labels: NDArray[np.intp], confidence: NDArray[np.float64]
+) -> None:
+    """Give the rows their groups, and rank them: near the center and sure first."""
+    distances = np.zeros(len(labels))
+    for members in np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))):
+        if len(members) > 1:
+            offsets = points[members]
+            offsets -= offsets.mean(axis=0)
+            offsets /= max(offsets.max(), -offsets.min()) or 1  # So that squares cannot overflow.
+            lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+            distances[members] = lengths / (lengths.mean() or 1)
+    found = labels.tolist(), confidence.tolist(), (confidence / (1 + distances)).tolist()
+    for row, cluster, sureness, typicality in zip(rows, *found, strict=True):
+        row.cluster, row.status, row.reason = cluster, "ok", ""
+        row.confidence, row.typicality = sureness, typicality
