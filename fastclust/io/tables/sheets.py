@@ -173,9 +173,9 @@ def _from_workbook(file: BinaryIO) -> Sheet:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(file)
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = (book.get_sheet_by_name(name) for name in names)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         sheet = next((each for each in sheets if each.start is not None), None)
     except CalamineError as error:
         raise TableError(f"this is an archive, or a damaged or locked workbook: {error}") from error
