@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from fastclust.io.outcome import Outcome, Row
 
 MAX_ITEMS = 100_000  # Beyond this many rows, the largest groups are thinned.
+MAX_NAMED = 200_000  # Up to this many rows that were given a name are listed all the same.
 ENDS = 50  # A thinned group keeps this many of its first and last members.
 LEFTOVERS_ON_SHOW = 16
 
@@ -61,8 +62,7 @@ class Contents:
         self.outcome = outcome
         self._percentages = np.rint(100 * _column(outcome.rows, "confidence"))
         parts = _parts(outcome.rows, self._percentages)
-        quota = _quota([len(members) for members in parts.values()])
-        listed = {key: _thin(members, quota) for key, members in parts.items()}
+        listed = _thinned(parts, outcome.rows)
         self.items: list[int] = np.concatenate(list(listed.values())).tolist()
         self.rows = [outcome.rows[index] for index in self.items]
         names = {str(number): name for number, name in outcome.names.items()}
@@ -86,6 +86,7 @@ class Contents:
         outcome, rows = self.outcome, self.rows
         names = [row.name for row in rows]
         folder = "" if outcome.job == "vectors" else _shared_folder(names)
+        confidences = np.nan_to_num(self._percentages[self.items], nan=-1).astype(int)
         codes: dict[tuple[Any, ...], int] = {}
         traits = [codes.setdefault(each, len(codes)) for each in map(attrgetter(*TRAITS), rows)]
         return {
@@ -97,9 +98,7 @@ class Contents:
             "sections": [section._asdict() for section in self.sections],
             "captions": {group: each._asdict() for group, each in outcome.captions.items()},
             "names": [name[len(folder) :] for name in names],
-            "confidences": np.nan_to_num(self._percentages[self.items], nan=-1)
-            .astype(int)
-            .tolist(),
+            "confidences": confidences.tolist(),
             "traits": {"fields": TRAITS, "values": list(codes), "codes": traits},
             "twins": self._twins(),
             "ties": {item: tie[:2] for item, tie in self.ties.items()},
@@ -193,13 +192,28 @@ def _quota(sizes: list[int]) -> int:
     return quotas[max(fitting - 1, 0)]
 
 
-def _thin(members: Indices, quota: int) -> Indices:
-    """Keep both ends of a list, and evenly spaced members between them."""
+def _thinned(parts: dict[str, Indices], rows: list[Row]) -> dict[str, Indices]:
+    """Return the members of each section that the page lists."""
+    if len(rows) <= MAX_ITEMS:
+        return parts
+    quota = _quota([len(members) for members in parts.values()])
+    # A named row that the page did not list would keep its old name when its group is renamed.
+    is_named = np.array([bool(row.given) for row in rows])
+    is_named &= is_named.sum() <= MAX_NAMED
+    return {key: _thin(members, is_named[members], quota) for key, members in parts.items()}
+
+
+def _thin(members: Indices, is_needed: NDArray[np.bool], quota: int) -> Indices:
+    """Keep both ends of a list and what is needed, and fill up with evenly spaced members."""
     if len(members) <= quota:
         return members
     ends = min(ENDS, quota // 2)
-    between = np.linspace(ends, len(members) - ends, quota - 2 * ends, endpoint=False, dtype=int)
-    return np.concatenate([members[:ends], members[between], members[-ends:]])
+    is_kept = is_needed.copy()
+    is_kept[:ends] = is_kept[-ends:] = True
+    others = np.flatnonzero(~is_kept)
+    room = max(quota - int(is_kept.sum()), 0)
+    is_kept[others[np.linspace(0, len(others), room, endpoint=False, dtype=int)]] = True
+    return members[is_kept]
 
 
 def _shared_folder(paths: list[str]) -> str:

@@ -21,6 +21,8 @@ def test_thinning_spares_small_groups_and_both_ends_of_large_ones(monkeypatch):
     listed = Contents(Outcome("vectors", [*rows, Row("x", status="skipped")]))
     assert listed.items == [0, 1, 2, 12, 22, 32, 42, 43, 44, 45, 46, 47]
     assert [section.size for section in listed.sections] == [44, 3, 0, 1]
+    rows[7].given = "named"
+    assert Contents(Outcome("vectors", rows)).items[:9] == [0, 1, 2, 7, 12, 22, 32, 42, 43]
 
 
 def test_members_fall_by_confidence_before_typicality():

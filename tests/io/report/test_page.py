@@ -210,6 +210,25 @@ def test_the_map_zooms_highlights_and_selects(show):
     expect(page.locator(".tile:has(:checked)")).to_have_text(["v2"])
 
 
+def test_a_swipe_steps_and_a_pinch_zooms(show):
+    rows = [Row(f"v{i}", 0, "ok") for i in range(3)]
+    page = show(Outcome("vectors", rows, vectors=np.c_[[0, 0.5, 1]]), **PHONE)
+    screen = page.context.new_cdp_session(page)
+
+    def touch(place, *strokes):
+        page.locator(place).scroll_into_view_if_needed()
+        box = page.locator(place).bounding_box()
+        for kind, lefts in zip(("Start", "Move", "End"), (*strokes, ()), strict=True):
+            points = [{"x": left, "y": box["y"] + box["height"] / 2} for left in lefts]
+            screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+
+    touch("#map canvas", (140, 180), (100, 220))
+    page.wait_for_function("Math.round(camera.zoom) === 3")
+    page.get_by_role("link", name="v0").tap()
+    touch("#stage", (250,), (100,))
+    expect(page.locator("#viewer h2 bdi")).to_have_text("v1")
+
+
 @pytest.mark.parametrize("job", ["scenes", "vectors"])
 def test_an_empty_job_has_a_page(show, job):
     vectors = np.zeros((0, 2)) if job == "vectors" else None

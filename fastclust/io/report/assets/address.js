@@ -18,7 +18,10 @@ function href(parts) {
 
 // Items are addressed by name, which outlasts a rerun. An address cannot hold a lone surrogate.
 function addressName(item) {
-  const name = fullName(item).replace(/\p{Cs}/gu, (letter) => `\\u${letter.charCodeAt(0).toString(16)}`);
+  const name = fullName(item).replace(
+    /\p{Cs}/gu,
+    (letter) => `\\u${letter.charCodeAt(0).toString(16)}`,
+  );
   return !hasFiles && item in data.twins ? `${name} (${item})` : name; // Ids may repeat.
 }
 

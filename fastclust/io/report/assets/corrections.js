@@ -19,7 +19,8 @@ const groups = () => [...sections.values()].filter((section) => isGroup(section)
 const groupNamed = (name) => groups().find((group) => group.name === name);
 const stepsDone = () => journal.steps.slice(0, journal.done);
 const isSaved = () => !journal.done || journal.saved === JSON.stringify(stepsDone());
-const unusedKey = () => String([...sections.keys()].reduce((a, key) => (key >= a ? +key + 1 : a), 0));
+const unusedKey = () =>
+  String([...sections.keys()].reduce((a, key) => (key >= a ? +key + 1 : a), 0));
 
 function replay() {
   sections = new Map();
@@ -78,7 +79,8 @@ function withTwins(items) {
 function cell(text) {
   const hex = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
   const plain = text.replace(/\p{Cs}|\\(?=ud[89a-f][0-9a-f]{2}|u005c)/gu, hex);
-  const isFormula = /^'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/.test(plain) && !/^[+-]\d+(\.\d+)?$/.test(plain);
+  const isFormula =
+    /^'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/.test(plain) && !/^[+-]\d+(\.\d+)?$/.test(plain);
   return `"${isFormula ? "'" : ""}${plain.replaceAll('"', '""')}"`;
 }
 

@@ -37,7 +37,11 @@ function moveItems(chosen, target) {
 const takeOut = (items) => moveItems(items, sections.get("unmatched"));
 
 function merge(group, target) {
-  correct({ label: `Merged ${title(group)} into ${title(target)}`, from: group.key, to: target.key });
+  correct({
+    label: `Merged ${title(group)} into ${title(target)}`,
+    from: group.key,
+    to: target.key,
+  });
   if (address.group === group.key) go(href({ group: target.key }));
 }
 
@@ -65,13 +69,19 @@ function groupChoice(group, act, verb = "") {
   const text = element("span", {}, swatch(group), verb, isolated(title(group)), " ", size);
   const samples = group.look === "picture" ? group.members.slice(0, 3).map(frame) : [];
   const words = data.captions[group.key]?.words.slice(0, 5).join(" ");
-  return choice(() => act(group), text, ...samples, words && element("small", { dir: "auto" }, words));
+  return choice(
+    () => act(group),
+    text,
+    ...samples,
+    words && element("small", { dir: "auto" }, words),
+  );
 }
 
 // The groups whose title holds what was typed: an exact one first, then those in `likely`.
 function groupsLike(typed, likely = []) {
   const wanted = fold(typed);
-  const rank = (group) => 2 * (title(group) === typed || group.key === typed) + likely.includes(group);
+  const rank = (group) =>
+    2 * (title(group) === typed || group.key === typed) + likely.includes(group);
   return groups()
     .filter((group) => fold(`${group.name} ${numbered(group)}`).includes(wanted))
     .sort((a, b) => rank(b) - rank(a) || b.size - a.size)
@@ -107,7 +117,11 @@ function askMove(items) {
     if (typed && groupNamed(typed)) return choices;
     const text = element("span", {}, `＋ A new ${nouns.group} `, typed && isolated(`“${typed}”`));
     const isExact = others.length && (title(others[0]) === typed || others[0].key === typed);
-    return choices.toSpliced(isExact ? 1 : 0, 0, choice(() => move(typed), text));
+    return choices.toSpliced(
+      isExact ? 1 : 0,
+      0,
+      choice(() => move(typed), text),
+    );
   });
 }
 
@@ -121,7 +135,8 @@ function likeliestGroup(item) {
 
 function select(items, isOn) {
   for (const item of items) selected[isOn ? "add" : "delete"](item);
-  for (const box of document.querySelectorAll(".tile input")) box.checked = selected.has(+box.value);
+  for (const box of document.querySelectorAll(".tile input"))
+    box.checked = selected.has(+box.value);
   showFooter();
   drawMainMap();
 }
@@ -129,7 +144,10 @@ function select(items, isOn) {
 // Toggles an item, or with `isRange` all from the one picked before it.
 function pick(item, among, isRange) {
   const ends = [among.indexOf(item), isRange ? among.indexOf(lastPicked) : -1];
-  select(ends[1] < 0 ? [item] : among.slice(Math.min(...ends), Math.max(...ends) + 1), !selected.has(item));
+  select(
+    ends[1] < 0 ? [item] : among.slice(Math.min(...ends), Math.max(...ends) + 1),
+    !selected.has(item),
+  );
   lastPicked = item;
 }
 
@@ -145,7 +163,8 @@ function save() {
 
 function journalStatus() {
   if (!journal.done) return ["No corrections"];
-  if (isSaved()) return ["Saved. Run your command again with ", element("code", {}, "--names names.csv")];
+  if (isSaved())
+    return ["Saved. Run your command again with ", element("code", {}, "--names names.csv")];
   const warning = isKept ? "" : ". This browser will not keep them: save before you leave";
   const tally = element("small", {}, `${count(journal.done, "correction")} to save${warning}`);
   return [isolated(journal.steps[journal.done - 1].label), " ", tally];

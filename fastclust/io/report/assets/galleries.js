@@ -11,7 +11,8 @@ const ORDERS = {
   name: (a, b) => !a.name - !b.name || a.name.localeCompare(b.name, undefined, { numeric: true }),
 };
 
-const orderedGroups = () => groups().sort(Object.hasOwn(ORDERS, address.order) ? ORDERS[address.order] : ORDERS.size);
+const orderedGroups = () =>
+  groups().sort(Object.hasOwn(ORDERS, address.order) ? ORDERS[address.order] : ORDERS.size);
 const tileLink = (item) => $(`.tile > [data-item="${item}"]`);
 const gallery = (look, ...tiles) => element("div", { className: `gallery ${look}` }, ...tiles);
 const reasonOf = (item) => (isTakenOut(item) ? "taken out on this page" : traits(item).reason);
@@ -22,7 +23,8 @@ function paged(list, entries, build, batch, at = 0) {
   const first = at - (at % batch);
   const span = (built[list.className] ??= [first, first + batch]);
   if (span[0] >= entries.length) span.splice(0, 2, 0, batch);
-  const nodes = (from, to) => entries.slice(from, to).flatMap((entry, index) => build(entry, from + index));
+  const nodes = (from, to) =>
+    entries.slice(from, to).flatMap((entry, index) => build(entry, from + index));
   function extend(side, from, to) {
     const added = nodes(from, to);
     list[side](...added);
@@ -36,7 +38,11 @@ function paged(list, entries, build, batch, at = 0) {
     extend(...how)?.focus({ preventScroll: true });
     rememberPlace();
   };
-  const earlier = button("", () => grow("prepend", Math.max(span[0] - batch, 0), span[0]), "button more");
+  const earlier = button(
+    "",
+    () => grow("prepend", Math.max(span[0] - batch, 0), span[0]),
+    "button more",
+  );
   const more = button("", () => grow("append", span[1], span[1] + batch), "button more");
   extend("append", ...span);
   return [earlier, list, more];
@@ -49,20 +55,37 @@ function tile(item, among, ...remarks) {
     "span",
     { className: "label" },
     element("bdi", { className: "name" }, shortName(item)),
-    confidence !== null && confidence < 100 && element("small", { title: "Confidence" }, `${confidence}%`),
+    confidence !== null &&
+      confidence < 100 &&
+      element("small", { title: "Confidence" }, `${confidence}%`),
   );
-  const link = Object.assign(itemLink(item, hasFiles && frame(item), label), { title: fullName(item) });
+  const link = Object.assign(itemLink(item, hasFiles && frame(item), label), {
+    title: fullName(item),
+  });
   const node = element("div", { className: "tile" }, link);
   if (sectionOf(item).key !== "skipped") {
-    const toggle = ({ shiftKey }) => pick(item, among.filter((each) => sectionOf(each).key !== "skipped"), shiftKey);
-    const box = element("input", { type: "checkbox", value: item, checked: selected.has(item), onclick: toggle });
+    const toggle = ({ shiftKey }) =>
+      pick(
+        item,
+        among.filter((each) => sectionOf(each).key !== "skipped"),
+        shiftKey,
+      );
+    const box = element("input", {
+      type: "checkbox",
+      value: item,
+      checked: selected.has(item),
+      onclick: toggle,
+    });
     Object.assign(box, { tabIndex: -1, ariaLabel: `Select ${shortName(item)}` });
     node.append(element("label", { className: "pick" }, box));
     const toggleInstead = (event) => {
       event.preventDefault();
       toggle(event);
     };
-    link.addEventListener("click", (event) => (event.shiftKey || selected.size > 0) && event.detail > 0 && toggleInstead(event));
+    link.addEventListener(
+      "click",
+      (event) => (event.shiftKey || selected.size > 0) && event.detail > 0 && toggleInstead(event),
+    );
     link.addEventListener("keydown", (event) => event.key === " " && toggleInstead(event));
   }
   if (remarks.some(Boolean)) node.append(element("span", { className: "remark" }, ...remarks));
@@ -90,7 +113,11 @@ function weakestLink({ members }) {
     showsLink = true;
     openItem(weakest);
   };
-  return button(`weakest link: ${count(tieOf(weakest).matches, "match", "matches")}`, open, "link quiet");
+  return button(
+    `weakest link: ${count(tieOf(weakest).matches, "match", "matches")}`,
+    open,
+    "link quiet",
+  );
 }
 
 // The script that most of some items are in, if one is known.
@@ -102,7 +129,12 @@ function commonScript(items) {
 function caption({ key, members }) {
   const { script, words } = data.captions[key] ?? { script: commonScript(members), words: [] };
   if (!script && !words.length) return null;
-  return element("p", { className: "words" }, script && element("span", {}, script), ...words.map(isolated));
+  return element(
+    "p",
+    { className: "words" },
+    script && element("span", {}, script),
+    ...words.map(isolated),
+  );
 }
 
 function groupBar(group, name, ...controls) {
@@ -111,21 +143,46 @@ function groupBar(group, name, ...controls) {
     count(group.size, nouns.item),
     group.confidence !== null && `${Math.floor(group.confidence)}% mean confidence`,
   ];
-  const heading = element("h2", {}, swatch(group), name, " ", element("small", {}, remarks.filter(Boolean).join(" · ")));
+  const heading = element(
+    "h2",
+    {},
+    swatch(group),
+    name,
+    " ",
+    element("small", {}, remarks.filter(Boolean).join(" · ")),
+  );
   const rename = button(group.name ? "Rename" : "Name", () => askName(group), "link");
   const join = button("Merge", () => askMerge(group), "link");
-  Object.assign(rename, { id: `name-${group.key}`, ariaLabel: `${rename.textContent} ${title(group)}` });
+  Object.assign(rename, {
+    id: `name-${group.key}`,
+    ariaLabel: `${rename.textContent} ${title(group)}`,
+  });
   join.ariaLabel = `Merge ${title(group)}`;
-  return element("div", { className: "bar" }, heading, weakestLink(group), rename, join, ...controls);
+  return element(
+    "div",
+    { className: "bar" },
+    heading,
+    weakestLink(group),
+    rename,
+    join,
+    ...controls,
+  );
 }
 
 function groupCard(group) {
   const { members, look } = group;
   const share = members.length / sum(data.overview[look]);
   const all = share > 1 && element("a", { href: href({ group: group.key }) }, "Show all");
-  const tiles = share > 1 ? groupEnds(group) : gallery(look, ...members.map((item) => tile(item, members)));
+  const tiles =
+    share > 1 ? groupEnds(group) : gallery(look, ...members.map((item) => tile(item, members)));
   const className = `group ${share > 1 / 2 ? "whole" : "half"}`;
-  return element("article", { className }, groupBar(group, sectionLink(group), all), caption(group), tiles);
+  return element(
+    "article",
+    { className },
+    groupBar(group, sectionLink(group), all),
+    caption(group),
+    tiles,
+  );
 }
 
 function unmatchedTile(item, members) {
@@ -139,7 +196,10 @@ function unmatchedTile(item, members) {
 function memberList(section, batch, at = 0) {
   const { key, members, look } = section;
   if (key === "skipped") {
-    const row = (item) => [element("dt", {}, itemLink(item, isolated(fullName(item)))), element("dd", {}, reasonOf(item))];
+    const row = (item) => [
+      element("dt", {}, itemLink(item, isolated(fullName(item)))),
+      element("dd", {}, reasonOf(item)),
+    ];
     return paged(element("dl", { className: key }), members, row, batch, at);
   }
   const build = (item, index) => {
@@ -155,25 +215,49 @@ function memberList(section, batch, at = 0) {
 const selectAll = (items) => button("Select all", () => select(items, true), "link");
 
 function leftoverBar(section, ...controls) {
-  const meaning = section.key === "skipped" ? "could not be read" : `read, but in no ${nouns.group}`;
+  const meaning =
+    section.key === "skipped" ? "could not be read" : `read, but in no ${nouns.group}`;
   const remark = element("small", {}, `${number(section.size)} ${meaning}`);
-  return element("div", { className: "bar" }, element("h2", {}, title(section), " ", remark), ...controls);
+  return element(
+    "div",
+    { className: "bar" },
+    element("h2", {}, title(section), " ", remark),
+    ...controls,
+  );
 }
 
 function sampleNote(verb, listed, whole) {
   if (listed === whole) return null;
   const text = `Only a sample is ${verb}: ${number(listed)} of ${count(whole, nouns.item)}. `;
-  return element("p", { className: "notice" }, element("span", {}, text, element("code", {}, "clusters.csv"), " has them all."));
+  return element(
+    "p",
+    { className: "notice" },
+    element("span", {}, text, element("code", {}, "clusters.csv"), " has them all."),
+  );
 }
 
 function overview() {
-  const cards = paged(element("div", { className: "cards" }), orderedGroups(), groupCard, BATCH.groups);
-  const leftovers = ["unmatched", "skipped"].map((key) => sections.get(key)).filter(({ size }) => size);
+  const cards = paged(
+    element("div", { className: "cards" }),
+    orderedGroups(),
+    groupCard,
+    BATCH.groups,
+  );
+  const leftovers = ["unmatched", "skipped"]
+    .map((key) => sections.get(key))
+    .filter(({ size }) => size);
   const glimpse = (section) => {
     const members = section.members.slice(0, data.leftoversOnShow);
-    const all = section.size > members.length && element("a", { href: href({ group: section.key }) }, "Show all");
+    const all =
+      section.size > members.length &&
+      element("a", { href: href({ group: section.key }) }, "Show all");
     const list = memberList({ ...section, members }, data.leftoversOnShow);
-    return element("section", { id: section.key, className: "leftovers" }, leftoverBar(section, all), ...list);
+    return element(
+      "section",
+      { id: section.key, className: "leftovers" },
+      leftoverBar(section, all),
+      ...list,
+    );
   };
   return [element("section", { id: "groups" }, ...cards), ...leftovers.map(glimpse)];
 }
@@ -182,9 +266,16 @@ function overview() {
 function neighbours(group) {
   const ordered = orderedGroups();
   const at = ordered.indexOf(group);
-  const link = (other, rel, ...text) => other && element("a", { href: href({ group: other.key }), rel }, ...text);
+  const link = (other, rel, ...text) =>
+    other && element("a", { href: href({ group: other.key }), rel }, ...text);
   const place = element("span", {}, `${number(at + 1)} of ${count(ordered.length, nouns.group)}`);
-  return element("p", { className: "neighbours" }, place, link(ordered[at - 1], "prev", "← Previous"), link(ordered[at + 1], "next", "Next →"));
+  return element(
+    "p",
+    { className: "neighbours" },
+    place,
+    link(ordered[at - 1], "prev", "← Previous"),
+    link(ordered[at + 1], "next", "Next →"),
+  );
 }
 
 function sectionView(section) {
@@ -197,8 +288,20 @@ function sectionView(section) {
   const top = isGroup(section)
     ? [neighbours(section), groupBar(section, isolated(title(section)), all), caption(section)]
     : [leftoverBar(section, all)];
-  const list = memberList(section, BATCH.tiles, Math.max(members.indexOf(itemNamed(address.at)), 0));
-  return [element("section", { id: "members" }, ...top, sampleNote("listed", members.length, size), ...list)];
+  const list = memberList(
+    section,
+    BATCH.tiles,
+    Math.max(members.indexOf(itemNamed(address.at)), 0),
+  );
+  return [
+    element(
+      "section",
+      { id: "members" },
+      ...top,
+      sampleNote("listed", members.length, size),
+      ...list,
+    ),
+  ];
 }
 
 let foldedPaths = null;
@@ -218,20 +321,38 @@ function find(query) {
 
 function searchView(query, found) {
   const isHit = hasWords(query);
-  const named = groups().filter((group) => isHit(fold(group.name)) || fold(numbered(group)) === fold(query));
-  const chips = named.slice(0, GROUPS_FOUND).map((group) => element("span", {}, swatch(group), sectionLink(group)));
-  const heading = element("h2", { ariaLive: "polite" }, `${count(found.length, nouns.item)} with “`, isolated(query), "”");
+  const named = groups().filter(
+    (group) => isHit(fold(group.name)) || fold(numbered(group)) === fold(query),
+  );
+  const chips = named
+    .slice(0, GROUPS_FOUND)
+    .map((group) => element("span", {}, swatch(group), sectionLink(group)));
+  const heading = element(
+    "h2",
+    { ariaLive: "polite" },
+    `${count(found.length, nouns.item)} with “`,
+    isolated(query),
+    "”",
+  );
   const movable = found.filter((item) => sectionOf(item).key !== "skipped");
   const build = (item) => {
     const section = sectionOf(item);
-    return tile(item, found, swatch(section), sectionLink(section, item), !isGroup(section) && reasonOf(item) && `: ${reasonOf(item)}`);
+    return tile(
+      item,
+      found,
+      swatch(section),
+      sectionLink(section, item),
+      !isGroup(section) && reasonOf(item) && `: ${reasonOf(item)}`,
+    );
   };
-  return [element(
-    "section",
-    { id: "results" },
-    chips.length > 0 && element("p", { className: "named" }, ...chips),
-    element("div", { className: "bar" }, heading, movable.length > 0 && selectAll(movable)),
-    sampleNote("searched", data.names.length, total),
-    ...paged(gallery(sectionOf(found[0])?.look), found, build, BATCH.results),
-  )];
+  return [
+    element(
+      "section",
+      { id: "results" },
+      chips.length > 0 && element("p", { className: "named" }, ...chips),
+      element("div", { className: "bar" }, heading, movable.length > 0 && selectAll(movable)),
+      sampleNote("searched", data.names.length, total),
+      ...paged(gallery(sectionOf(found[0])?.look), found, build, BATCH.results),
+    ),
+  ];
 }

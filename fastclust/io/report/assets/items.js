@@ -8,10 +8,12 @@ const range = (start, stop) => Array.from({ length: stop - start }, (_, index) =
 const sum = (values) => values.reduce((a, b) => a + b, 0);
 const capitalize = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const number = (value) => value.toLocaleString("en");
-const count = (value, noun, plural = `${noun}s`) => `${number(value)} ${value === 1 ? noun : plural}`;
+const count = (value, noun, plural = `${noun}s`) =>
+  `${number(value)} ${value === 1 ? noun : plural}`;
 
 // For searching: without case and accents, and with one kind of slash.
-const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replaceAll("\\", "/");
+const fold = (text) =>
+  text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replaceAll("\\", "/");
 
 const traitSets = data.traits.values.map((values) =>
   Object.fromEntries(data.traits.fields.map((field, index) => [field, values[index]])),
@@ -54,7 +56,8 @@ function swatch(section) {
 }
 
 const pathOf = (item) => data.folder + data.names[item];
-const fullName = (item) => data.names[item] + (traits(item).page ? `, page ${traits(item).page}` : "");
+const fullName = (item) =>
+  data.names[item] + (traits(item).page ? `, page ${traits(item).page}` : "");
 const shortName = (item) => (hasFiles ? fullName(item).split(/[/\\]/).pop() : fullName(item));
 const confidenceOf = (item) => (data.confidences[item] < 0 ? null : data.confidences[item]);
 
@@ -63,7 +66,9 @@ function fileUrl(item) {
   const path = pathOf(item);
   const slashed = path.startsWith("/") ? path : path.replaceAll("\\", "/").replace(/^(?!\/)/, "/");
   const encoded = slashed.replace(/[^/:]/gu, (letter) =>
-    /\p{Cs}/u.test(letter) ? `%${(letter.charCodeAt(0) & 255).toString(16)}` : encodeURIComponent(letter),
+    /\p{Cs}/u.test(letter)
+      ? `%${(letter.charCodeAt(0) & 255).toString(16)}`
+      : encodeURIComponent(letter),
   );
   return `file://${encoded}${traits(item).page ? `#page=${traits(item).page}` : ""}`;
 }
@@ -83,7 +88,8 @@ async function previewOf(item) {
   const isHere = item in previews.jpeg || item in previews.text;
   const src = !isHere && packs.findLast(([first]) => first <= item)?.[1];
   if (src && !packsLoading.has(src)) {
-    const load = (done) => document.head.append(element("script", { src, onload: done, onerror: done }));
+    const load = (done) =>
+      document.head.append(element("script", { src, onload: done, onerror: done }));
     packsLoading.set(src, new Promise(load));
   }
   await packsLoading.get(src);
@@ -91,7 +97,8 @@ async function previewOf(item) {
 }
 
 function previewElement({ jpeg, text }) {
-  if (jpeg) return element("img", { src: `data:image/jpeg;base64,${jpeg}`, alt: "", draggable: false });
+  if (jpeg)
+    return element("img", { src: `data:image/jpeg;base64,${jpeg}`, alt: "", draggable: false });
   if (text) return element("span", { className: "excerpt", dir: "auto" }, text);
   return element("span", { className: "absent" }, "No preview");
 }
@@ -101,7 +108,9 @@ const nearScreen = new IntersectionObserver(
   (entries) => {
     for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
       nearScreen.unobserve(target);
-      previewOf(Number(target.dataset.of)).then((preview) => target.append(previewElement(preview)));
+      previewOf(Number(target.dataset.of)).then((preview) =>
+        target.append(previewElement(preview)),
+      );
     }
   },
   { rootMargin: "1000px" },

@@ -14,9 +14,11 @@ function showNotes() {
     data.names.length < total &&
       `This page lists ${number(data.names.length)} of the ${count(total, nouns.item)}: from each large ` +
         `${nouns.group}, the most typical, the most doubtful and an even sample of the rest.`,
-    packs.length > 0 && `Some previews are in the folder ${packs[0][1].split("/")[0]}. Keep it beside this page.`,
-    total > 0 && `Name or merge ${nouns.group}s, or tick ${nouns.item}s to move them or split them off. ` +
-      "Then save your corrections for the next run.",
+    packs.length > 0 &&
+      `Some previews are in the folder ${packs[0][1].split("/")[0]}. Keep it beside this page.`,
+    total > 0 &&
+      `Name or merge ${nouns.group}s, or tick ${nouns.item}s to move them or split them off. ` +
+        "Then save your corrections for the next run.",
   ];
   $(".notes").append(...notes.filter(Boolean).map((note) => element("li", {}, note)));
 }
@@ -31,19 +33,31 @@ function showSummary() {
   document.title = `${$("h1").textContent} · fastclust`;
 
   const piece = (group, text, size, background = "") => {
-    const node = element("a", { href: href({ group }), title: `${text}: ${number(size)}`, tabIndex: -1, hidden: !size });
+    const node = element("a", {
+      href: href({ group }),
+      title: `${text}: ${number(size)}`,
+      tabIndex: -1,
+      hidden: !size,
+    });
     Object.assign(node.style, { flexGrow: size, background });
     return node;
   };
   $("#sizes").replaceChildren(
-    ...found.slice(0, SIZES_DRAWN).map((group) => piece(group.key, title(group), group.size, colour(group))),
+    ...found
+      .slice(0, SIZES_DRAWN)
+      .map((group) => piece(group.key, title(group), group.size, colour(group))),
     piece(null, `Smaller ${nouns.group}s`, sizeOf(found.slice(SIZES_DRAWN)), "var(--soft)"),
     ...leftovers.map((section) => piece(section.key, title(section), section.size)),
   );
 
   const tab = (group, text, size) => {
     const ariaCurrent = !address.q && address.group === group ? "page" : null;
-    return element("a", { href: href({ group }), ariaCurrent }, `${text} `, element("b", {}, number(size)));
+    return element(
+      "a",
+      { href: href({ group }), ariaCurrent },
+      `${text} `,
+      element("b", {}, number(size)),
+    );
   };
   $("#tabs").replaceChildren(
     tab(undefined, `${capitalize(nouns.group)}s`, found.length),
@@ -53,7 +67,11 @@ function showSummary() {
 
 function showList() {
   hits = address.q?.trim() ? find(address.q) : null;
-  const view = hits ? searchView(address.q.trim(), hits) : address.group ? sectionView(sections.get(address.group)) : overview();
+  const view = hits
+    ? searchView(address.q.trim(), hits)
+    : address.group
+      ? sectionView(sections.get(address.group))
+      : overview();
   $("#view").replaceChildren(...view);
   $("#order").value = Object.hasOwn(ORDERS, address.order) ? address.order : "";
   if ($("#search").value !== (address.q ?? "")) $("#search").value = address.q ?? "";
@@ -89,7 +107,14 @@ function followAddress() {
     target?.parentNode.classList.add("sought");
     if (history.state?.scroll !== undefined) scrollTo(0, history.state.scroll);
     else if (target) target.scrollIntoView({ block: "center" });
-    else scrollTo(0, Math.min(data.map && (hits || address.group) ? Infinity : scrollY, $("header").offsetHeight));
+    else
+      scrollTo(
+        0,
+        Math.min(
+          data.map && (hits || address.group) ? Infinity : scrollY,
+          $("header").offsetHeight,
+        ),
+      );
     if (target || (!isFirst && document.activeElement === document.body)) {
       (target || $("#view")).focus({ preventScroll: true });
     }
@@ -106,9 +131,16 @@ function tileToward(link, key) {
   const onward = ARROWS[key] > 0 ? links.slice(at + 1) : links.slice(0, at).reverse();
   if (key === "ArrowLeft" || key === "ArrowRight") return onward[0];
   const box = (node) => node.getBoundingClientRect();
-  const first = onward.find((node) => Math.abs(box(node).top - box(link).top) > box(link).height / 2);
+  const first = onward.find(
+    (node) => Math.abs(box(node).top - box(link).top) > box(link).height / 2,
+  );
   const offset = (node) => Math.abs(box(node).left - box(link).left);
-  return first && onward.filter((node) => box(node).top === box(first).top).sort((a, b) => offset(a) - offset(b))[0];
+  return (
+    first &&
+    onward
+      .filter((node) => box(node).top === box(first).top)
+      .sort((a, b) => offset(a) - offset(b))[0]
+  );
 }
 
 // Returns what a key does where it was pressed, if anything.
@@ -118,14 +150,20 @@ function actionFor({ key, target, ctrlKey, metaKey, altKey, shiftKey }) {
     const enter = () => ($("#results .tile > a") ?? $("#results a"))?.focus();
     return { Escape: () => search(""), Enter: enter, ArrowDown: enter }[key];
   }
-  if (ctrlKey || metaKey) return { z: shiftKey ? redo : undo, y: redo, s: journal.done && save }[key.toLowerCase()];
+  if (ctrlKey || metaKey)
+    return { z: shiftKey ? redo : undo, y: redo, s: journal.done && save }[key.toLowerCase()];
   if (target.matches("select")) return null;
-  const current = viewer.open ? shown.item : target.matches(".tile > a") ? Number(target.dataset.item) : null;
+  const current = viewer.open
+    ? shown.item
+    : target.matches(".tile > a")
+      ? Number(target.dataset.item)
+      : null;
   const isMovable = current !== null && sectionOf(current).key !== "skipped";
   const items = selected.size && !viewer.open ? [...selected] : isMovable ? [current] : null;
   if (key === "m") return items && (() => askMove(items));
   if (key === "Delete") return items && (() => takeOut(items));
-  if (viewer.open) return { ArrowLeft: () => stepItem(-1), ArrowRight: () => stepItem(1), l: toggleLink }[key];
+  if (viewer.open)
+    return { ArrowLeft: () => stepItem(-1), ArrowRight: () => stepItem(1), l: toggleLink }[key];
   if (key in ARROWS) return current !== null && (() => tileToward(target, key)?.focus());
   const group = current === null ? sections.get(address.group) : sectionOf(current);
   return {

@@ -16,7 +16,8 @@ let lassoBox = null;
 let mapFrame = 0;
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-const mapSize = (canvas, zoom) => [canvas.clientWidth, canvas.clientHeight].map((side) => (side - 2 * MAP_MARGIN) * zoom);
+const mapSize = (canvas, zoom) =>
+  [canvas.clientWidth, canvas.clientHeight].map((side) => (side - 2 * MAP_MARGIN) * zoom);
 
 // Functions from an item to its pixel.
 function mapScales(canvas, view) {
@@ -37,7 +38,11 @@ function drawMap(canvas, view, marked) {
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
   const pen = canvas.getContext("2d");
   pen.scale(devicePixelRatio, devicePixelRatio);
-  const radius = clamp(0.15 * Math.sqrt((width * height * view.zoom) / data.names.length), 0.8, 4.5);
+  const radius = clamp(
+    0.15 * Math.sqrt((width * height * view.zoom) / data.names.length),
+    0.8,
+    4.5,
+  );
 
   function dots(items, size, isRinged = false) {
     let section;
@@ -68,7 +73,8 @@ function drawMap(canvas, view, marked) {
 
 // The members with a group's median place along each axis.
 function middleOf(group) {
-  const median = (places) => group.members.toSorted((a, b) => places[a] - places[b])[group.members.length >> 1];
+  const median = (places) =>
+    group.members.toSorted((a, b) => places[a] - places[b])[group.members.length >> 1];
   return (group.middle ??= [median(data.map.x), median(data.map.y)]);
 }
 
@@ -86,8 +92,13 @@ function labelMap(pen, x, y, style) {
   const drawn = [];
   for (const group of groups().sort(ORDERS.size).slice(0, MAP_LABELS)) {
     const text = (group.name || group.key).replace(/(?<=^.{24}).+/su, "…");
-    const [left, top, half] = [x(middleOf(group)[0]), y(middleOf(group)[1]), pen.measureText(text).width / 2 + 4];
-    const covers = (other) => Math.abs(other.left - left) < other.half + half && Math.abs(other.top - top) < 18;
+    const [left, top, half] = [
+      x(middleOf(group)[0]),
+      y(middleOf(group)[1]),
+      pen.measureText(text).width / 2 + 4,
+    ];
+    const covers = (other) =>
+      Math.abs(other.left - left) < other.half + half && Math.abs(other.top - top) < 18;
     if (drawn.some(covers)) continue;
     drawn.push({ left, top, half });
     pen.strokeText(text, left, top);
@@ -100,7 +111,7 @@ function drawMainMap() {
   if (!data.map) return;
   cancelAnimationFrame(mapFrame);
   mapFrame = requestAnimationFrame(() => {
-    const marked = selected.size ? [...selected] : hits ?? sections.get(highlighted)?.members;
+    const marked = selected.size ? [...selected] : (hits ?? sections.get(highlighted)?.members);
     const pen = drawMap(mapCanvas, camera, marked);
     if (lassoBox) pen.strokeRect(lassoBox.x, lassoBox.y, lassoBox.width, lassoBox.height);
     // Until the map is zoomed, a finger on it still scrolls the page.
@@ -112,7 +123,8 @@ function drawMainMap() {
 function updateMap() {
   if (!data.map) return;
   highlighted = address.group ?? "";
-  const option = (group) => element("option", { value: group.key }, `${title(group)} (${number(group.size)})`);
+  const option = (group) =>
+    element("option", { value: group.key }, `${title(group)} (${number(group.size)})`);
   $("#highlight").replaceChildren(element("option", { value: "" }, "Highlight a group"));
   for (const group of orderedGroups()) $("#highlight").append(option(group));
   $("#highlight").value = isGroup({ key: highlighted }) ? highlighted : "";
@@ -120,7 +132,13 @@ function updateMap() {
 }
 
 // Moves the map by pixels, and zooms it by `factor` around a pixel.
-function moveCamera(right, down, factor = 1, left = mapCanvas.clientWidth / 2, top = mapCanvas.clientHeight / 2) {
+function moveCamera(
+  right,
+  down,
+  factor = 1,
+  left = mapCanvas.clientWidth / 2,
+  top = mapCanvas.clientHeight / 2,
+) {
   const zoom = clamp(camera.zoom * factor, 1, MAX_ZOOM);
   const [width, height] = mapSize(mapCanvas, camera.zoom);
   const pull = 1 - camera.zoom / zoom;
@@ -153,7 +171,8 @@ function setLasso(isOn) {
 
 function selectBox({ left, right, top, bottom }) {
   const [x, y] = mapScales(mapCanvas, camera);
-  const isInside = (item) => x(item) >= left && x(item) <= right && y(item) >= top && y(item) <= bottom;
+  const isInside = (item) =>
+    x(item) >= left && x(item) <= right && y(item) >= top && y(item) <= bottom;
   select((sections.get(highlighted)?.members ?? range(0, homes.length)).filter(isInside), true);
 }
 
@@ -167,7 +186,10 @@ function followPointers() {
     if (event.button) return;
     mapCanvas.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, spot(event));
-    [press, hasMoved] = [{ ...spot(event), isLasso: event.shiftKey || isLassoOn() }, pointers.size > 1];
+    [press, hasMoved] = [
+      { ...spot(event), isLasso: event.shiftKey || isLassoOn() },
+      pointers.size > 1,
+    ];
   };
   mapCanvas.onpointermove = (event) => {
     const [before, now] = [pointers.get(event.pointerId), spot(event)];
@@ -175,7 +197,14 @@ function followPointers() {
     const other = [...pointers.values()].find((each) => each !== before);
     pointers.set(event.pointerId, now);
     hasMoved ||= distance(press, now) > MAP_DRAG;
-    if (other) return moveCamera(0, 0, distance(now, other) / (distance(before, other) || 1), other.x, other.y);
+    if (other)
+      return moveCamera(
+        0,
+        0,
+        distance(now, other) / (distance(before, other) || 1),
+        other.x,
+        other.y,
+      );
     if (!press.isLasso) return moveCamera(now.x - before.x, now.y - before.y);
     lassoBox = new DOMRect(press.x, press.y, now.x - press.x, now.y - press.y);
     return drawMainMap();
@@ -200,8 +229,14 @@ function describeDot(item) {
 function onMapKey(event) {
   const step = mapCanvas.clientHeight / 5;
   const moves = {
-    ArrowLeft: [step, 0], ArrowRight: [-step, 0], ArrowUp: [0, step], ArrowDown: [0, -step],
-    "+": [0, 0, 2], "=": [0, 0, 2], "-": [0, 0, 0.5], 0: [0, 0, 0],
+    ArrowLeft: [step, 0],
+    ArrowRight: [-step, 0],
+    ArrowUp: [0, step],
+    ArrowDown: [0, -step],
+    "+": [0, 0, 2],
+    "=": [0, 0, 2],
+    "-": [0, 0, 0.5],
+    0: [0, 0, 0],
   };
   if (!moves[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
@@ -218,14 +253,19 @@ function startMap() {
   followPointers();
   mapCanvas.onkeydown = onMapKey;
   // A plain wheel scrolls the page, until the map is zoomed. A trackpad's pinch comes with Ctrl.
-  mapCanvas.addEventListener("wheel", (event) => {
-    if (camera.zoom === 1 && !event.ctrlKey && !event.metaKey) return;
-    event.preventDefault();
-    moveCamera(0, 0, 2 ** (-clamp(event.deltaY, -30, 30) / 60), event.offsetX, event.offsetY);
-  }, { passive: false });
+  mapCanvas.addEventListener(
+    "wheel",
+    (event) => {
+      if (camera.zoom === 1 && !event.ctrlKey && !event.metaKey) return;
+      event.preventDefault();
+      moveCamera(0, 0, 2 ** (-clamp(event.deltaY, -30, 30) / 60), event.offsetX, event.offsetY);
+    },
+    { passive: false },
+  );
   $("#zoom-in").onclick = () => moveCamera(0, 0, 2);
   $("#zoom-out").onclick = () => moveCamera(0, 0, 0.5);
   $("#zoom-fit").onclick = () => moveCamera(0, 0, 0);
   $("#lasso").onclick = () => setLasso(!isLassoOn());
-  $("#highlight").onchange = ({ target }) => go(href({ group: target.value }), { state: { scroll: scrollY } });
+  $("#highlight").onchange = ({ target }) =>
+    go(href({ group: target.value }), { state: { scroll: scrollY } });
 }

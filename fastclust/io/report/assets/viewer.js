@@ -17,7 +17,11 @@ async function showItem(item) {
   const request = (shown = { item, among });
   const picture = await stageFor(item);
   if (shown !== request) return;
-  const place = element("small", {}, `${number(among.indexOf(item) + 1)} of ${number(among.length)}`);
+  const place = element(
+    "small",
+    {},
+    `${number(among.indexOf(item) + 1)} of ${number(among.length)}`,
+  );
   $("#viewer-name").replaceChildren(isolated(shortName(item)), " ", place);
   $("#stage").replaceChildren(picture);
   $("#detail").replaceChildren(...details(item).filter(Boolean));
@@ -44,14 +48,20 @@ async function stageFor(item) {
   const preview = await previewOf(item);
   if (!preview.jpeg) return element("div", { className: "sheet" }, previewElement(preview));
   const other = showsLink && data.ties[item] && (await previewOf(data.ties[item][0]));
-  return (other?.jpeg && (await drawPair(item, preview, other).catch(() => null))) || largePicture(item, preview);
+  return (
+    (other?.jpeg && (await drawPair(item, preview, other).catch(() => null))) ||
+    largePicture(item, preview)
+  );
 }
 
 // Resolves to the address of an item's file once that is decoded, or to null.
 function original(item) {
   if (!BROWSERS_SHOW.test(pathOf(item))) return Promise.resolve(null);
   const image = element("img", { src: fileUrl(item) });
-  return image.decode().then(() => image.src, () => null);
+  return image.decode().then(
+    () => image.src,
+    () => null,
+  );
 }
 
 // The preview at once, and the file itself as soon as it is there. A click zooms in on its spot.
@@ -70,7 +80,9 @@ function largePicture(item, preview) {
   Promise.all([original(item), image.decode().catch(() => null)]).then(([src]) => {
     if (src) image.src = src;
     else if (Math.max(image.naturalWidth, image.naturalHeight) < SMALL_PREVIEW) {
-      stage.append(element("p", {}, "A small preview: the browser cannot show the file itself from here."));
+      stage.append(
+        element("p", {}, "A small preview: the browser cannot show the file itself from here."),
+      );
     }
   });
   return stage;
@@ -95,7 +107,12 @@ async function drawPair(item, preview, other) {
     "aria-label": "The two linked photos, with lines between matching points",
   });
   [item, data.ties[item][0]].forEach((each, side) => {
-    const photo = shape("image", { href: images[side].src, x: lefts[side], width: widths[side], height });
+    const photo = shape("image", {
+      href: images[side].src,
+      x: lefts[side],
+      width: widths[side],
+      height,
+    });
     original(each).then((src) => src && photo.setAttribute("href", src));
     drawing.append(photo);
   });
@@ -128,7 +145,9 @@ function toggleLink() {
 // The tie of an item, unless a correction has parted its ends.
 function tieOf(item) {
   const [other, matches] = data.ties[item] ?? [];
-  return isGroup(sectionOf(item)) && sectionOf(other) === sectionOf(item) ? { other, matches } : null;
+  return isGroup(sectionOf(item)) && sectionOf(other) === sectionOf(item)
+    ? { other, matches }
+    : null;
 }
 
 // Ties form a tree. Returns the smaller of the two parts that cutting this item's tie leaves.
@@ -161,7 +180,11 @@ function facts(item) {
   const [section, tie, twin] = [sectionOf(item), tieOf(item), data.twins[item]];
   const list = element("dl");
   const add = (term, ...parts) => list.append(element("dt", {}, term), element("dd", {}, ...parts));
-  add(isGroup(section) ? capitalize(nouns.group) : "Status", swatch(section), sectionLink(section, item));
+  add(
+    isGroup(section) ? capitalize(nouns.group) : "Status",
+    swatch(section),
+    sectionLink(section, item),
+  );
   if (!isGroup(section) && reasonOf(item)) add("Reason", reasonOf(item));
   else if (reason) add("Was unmatched", reason);
   if (confidenceOf(item) !== null) add("Confidence", `${confidenceOf(item)}%`);
@@ -170,10 +193,12 @@ function facts(item) {
     const strength = ` by ${count(tie.matches, "match", "matches")}`;
     add("Linked to", itemLink(tie.other, isolated(fullName(tie.other))), strength);
   }
-  if (twin !== undefined) add(hasFiles ? "Identical to" : "Same id as", itemLink(twin, isolated(fullName(twin))));
+  if (twin !== undefined)
+    add(hasFiles ? "Identical to" : "Same id as", itemLink(twin, isolated(fullName(twin))));
   if (readAs) add("Read as", readAs, encoding && `, decoded from ${encoding}`);
   if (script) add("Script", script);
-  if (rotation !== null) add("Rotation", rotation ? `shown turned ${rotation}° clockwise` : "upright");
+  if (rotation !== null)
+    add("Rotation", rotation ? `shown turned ${rotation}° clockwise` : "upright");
   return list;
 }
 
@@ -194,19 +219,27 @@ function details(item) {
   const row = (...controls) => element("div", { className: "actions" }, ...controls);
   const section = sectionOf(item);
   const part = tieOf(item) && partBeyondTie(item);
-  const open = element("a", { className: "button", href: fileUrl(item), target: "_blank" }, "Open original");
+  const open = element(
+    "a",
+    { className: "button", href: fileUrl(item), target: "_blank" },
+    "Open original",
+  );
   return [
     facts(item),
-    part && row(
-      button(showsLink ? "Show the photo alone" : "Show the link", toggleLink),
-      showsLink && button(`Split off ${count(part.length, nouns.item)} here…`, () => askMove(part)),
-    ),
+    part &&
+      row(
+        button(showsLink ? "Show the photo alone" : "Show the link", toggleLink),
+        showsLink &&
+          button(`Split off ${count(part.length, nouns.item)} here…`, () => askMove(part)),
+      ),
     offer(item),
-    section.key !== "skipped" && row(
-      button("Move to…", () => askMove([item])),
-      isGroup(section) && button("Take out", () => takeOut([item])),
-      journal.done > 0 && Object.assign(button("Undo", undo), { title: stepsDone().at(-1).label }),
-    ),
+    section.key !== "skipped" &&
+      row(
+        button("Move to…", () => askMove([item])),
+        isGroup(section) && button("Take out", () => takeOut([item])),
+        journal.done > 0 &&
+          Object.assign(button("Undo", undo), { title: stepsDone().at(-1).label }),
+      ),
     element("p", { className: "path" }, pathOf(item)),
     row(copyButton(pathOf(item)), hasFiles && open),
   ];
@@ -221,9 +254,14 @@ function startViewer() {
     dialog.addEventListener("mousedown", ({ target }) => target === dialog && dialog.close());
   }
   let start = null;
-  $("#stage").addEventListener("touchstart", ({ touches }) => {
-    start = touches.length === 1 && !$(".zoomed") && visualViewport.scale === 1 ? touches[0] : null;
-  }, { passive: true });
+  $("#stage").addEventListener(
+    "touchstart",
+    ({ touches }) => {
+      start =
+        touches.length === 1 && !$(".zoomed") && visualViewport.scale === 1 ? touches[0] : null;
+    },
+    { passive: true },
+  );
   $("#stage").addEventListener("touchend", ({ changedTouches: [end] }) => {
     const [x, y] = start ? [end.clientX - start.clientX, end.clientY - start.clientY] : [0, 0];
     if (Math.abs(x) > Math.max(SWIPE, Math.abs(y))) stepItem(-Math.sign(x));
