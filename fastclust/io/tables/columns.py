@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastclust.errors import UsageError
-from fastclust.io.tables.numbers import TRUTHS, any_number, is_integer, is_missing
+from fastclust.io.tables.numbers import TRUTHS, any_number, are_plain, is_integer, is_missing
 from fastclust.io.tables.sheets import TableError
 
 Kind = Literal["number", "boolean", "text", "date", "list", "other"]
@@ -28,7 +28,9 @@ _ID_HINT = re.compile(r"(?i).*(id|key|code|nr|num|number|nummer|[ _.-]no|#)\.?")
 _ROW_INDEX_HEADING = re.compile(r"Unnamed: 0(\.\d)?|__index_level_0__")  # As pandas writes it.
 _DATE_HEADING = re.compile(r"(?i)(.*[ _.-])?(date|datum|datetime|timestamp)")
 _DATE = re.compile(r"\d{1,4}[-/. ](\d\d?|[^\W\d]{3,9})[-/. ]\d{1,4}([T ,].*)?|\d\d?:\d\d.*")
-_QUANTITY = re.compile(r"[-+(]*([$€£¥]?)[-+\d.,\s]*\d\s*([%$€£¥]|[°µa-zA-Z/]{1,5})?\)?")
+# Numbers such as "(5)", "<0.1", "5%" and "12 kg". To leave them out would lose a measurement.
+_MARKED_NUMBER = re.compile(r"[-+(<>~$€£¥ ]*\d[\d.,\s]*[-)%$€£¥]*")
+_WITH_UNIT = re.compile(r"[-+]?[\d.,]*\d\s*([°µa-zA-Z/]{1,5})")
 
 
 class Column(NamedTuple):
@@ -77,7 +79,10 @@ def kind_of(cells: list[str], *, is_first: bool = False) -> Kind:
     """Tell what a column of text holds. Stray cells among numbers are for the parser to name."""
     if is_first and all(map(str.isdigit, cells)) and any(re.match(r"0\d", c) for c in cells):
         return "text"
+    if are_plain(cells):
+        return "number"
     words = [cell for cell in cells if any_number(cell) is None]
+    words = [cell for cell in words if _DATE.fullmatch(cell) or not _MARKED_NUMBER.fullmatch(cell)]
     numbers = len(cells) - len(words)
     words = [cell for cell in words if cell and not is_missing(cell)]
     if numbers >= len(words):
@@ -86,9 +91,8 @@ def kind_of(cells: list[str], *, is_first: bool = False) -> Kind:
         return "boolean"
     if all(map(_DATE.fullmatch, words)):
         return "date"
-    units = {found and (found[1] or found[2]) for found in map(_QUANTITY.fullmatch, words)}
-    unit = units.pop()  # Leaving out "5%" or "12 kg" as text would lose a measurement.
-    return "number" if unit and not units and not (is_first and unit.isalpha()) else "text"
+    units = {found and found[1] for found in map(_WITH_UNIT.fullmatch, words)}
+    return "number" if len(units) == 1 and None not in units and not is_first else "text"
 
 
 def find_roles(

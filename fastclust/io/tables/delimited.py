@@ -20,6 +20,7 @@ from fastclust.io.tables.numbers import (
     any_number,
     find_notation,
     is_value,
+    share_of_values,
 )
 from fastclust.io.tables.sheets import DELIMITERS, Cells, TableError, body, open_sheet
 from fastclust.threads import map_threads
@@ -221,8 +222,7 @@ def _share_of_numbers(rows: list[Cells]) -> float:
     rows = body(rows)
     if 2 * sum(len(row.cells) > 1 for row in rows) < len(rows):
         return -0.5
-    cells = [cell for row in rows for cell in row.cells if cell.strip()]
-    return sum(map(is_value, cells)) / len(cells)
+    return sum(share_of_values(row.cells) for row in rows) / len(rows)
 
 
 def _is_one_column(rows: list[Cells], decimal: str | None) -> bool:

@@ -5,7 +5,7 @@ import statistics
 from typing import NamedTuple
 
 from fastclust.io.tables.columns import COUNTING_ROWS, DISTINCT_ROWS, Column, kind_of, names_ids
-from fastclust.io.tables.numbers import any_number, is_integer, is_value
+from fastclust.io.tables.numbers import any_number, is_integer, is_value, share_of_values
 from fastclust.io.tables.sheets import Cells, TableError, body
 
 MOSTLY = 0.75
@@ -25,8 +25,9 @@ def find_layout(rows: list[Cells], header: bool | None) -> Layout:
     width = max(
         statistics.mode(len(row.cells) for row in part) for part in (rows[::-1], body(rows))
     )
-    used = [c for c in range(width) if any(row.at(c).strip() for row in body(rows))]
-    numeric = [c for c in used if _share_of_values(body(rows), c) >= 0.5]
+    later = _by_column(body(rows))
+    used = [c for c in range(width) if c < len(later) and any(later[c])]
+    numeric = [c for c in used if share_of_values(later[c]) >= 0.5]
     if not numeric:
         numeric = used[1:] or used  # The first bad cell will be named.
 
@@ -37,17 +38,16 @@ def find_layout(rows: list[Cells], header: bool | None) -> Layout:
     if headings and len(headings.cells) == width - 1 and _lacks_first_heading(headings, data):
         headings = Cells(headings.number, ["", *headings.cells])
     columns: list[Column] = []
-    for at in range(max(len(row.cells) for row in (headings or data[0], *body(rows)))):
-        heading = headings.at(at).strip() if headings else None
-        cells = [row.at(at).strip() for row in data]
+    for at, (top, *cells) in enumerate(_by_column([headings or data[0], *data])):
+        heading = top if headings else None
         if heading or (any(cells) and (at < width or not any(map(is_value, cells)))):
             columns.append(Column(at, heading, kind_of(cells, is_first=not columns), cells))
     return Layout(rows[:start], headings, data[0], columns)
 
 
-def _share_of_values(rows: list[Cells], column: int) -> float:
-    cells = [cell for row in rows if (cell := row.at(column).strip())]
-    return sum(map(is_value, cells)) / len(cells) if cells else 1.0
+def _by_column(rows: list[Cells]) -> list[list[str]]:
+    stripped = (map(str.strip, row.cells) for row in rows)
+    return list(map(list, itertools.zip_longest(*stripped, fillvalue="")))
 
 
 def _find_top(

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -23,7 +24,9 @@ _LABEL_HEADINGS = ("label", "class", "truth", "group", "scene")
 _NAME_HEADINGS = ("name", "label", "cluster")
 
 _WIDE_TEXT = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)|\0\n\0")  # UTF-16: its NULs part no names.
-_WHOLE_NUMBER = re.compile(r"(-?\d{1,18})(?:[.,]0*)?")  # pandas writes 2.0 beside blanks.
+_WHOLE_NUMBER = re.compile(
+    r"(-?\d{1,18})(?:[.,]0*)?(?:[eE]\+?0+)?"
+)  # pandas writes 2.0 beside blanks.
 
 
 class NameRow(NamedTuple):
@@ -165,9 +168,10 @@ def _split_list(text: str) -> list[str]:
 
 
 def _locate(name: str, folder: Path) -> str:
-    """Make a path absolute, forgiving padding, quotes and backslashes if it is not found."""
+    """Make a path absolute, forgiving padding, quotes, backslashes and accents typed apart."""
     tidy = name.strip().strip('"')
-    spellings = (name, tidy, tidy.replace("\\", "/"), os.path.expanduser(tidy))  # noqa: PTH111
+    spellings = [name, tidy, tidy.replace("\\", "/"), os.path.expanduser(tidy)]  # noqa: PTH111
+    spellings += [unicodedata.normalize("NFC", tidy), unicodedata.normalize("NFD", tidy)]
     found = next((each for each in spellings if os.path.lexists(folder / each)), tidy)
     return os.path.abspath(folder / found)  # noqa: PTH100 (Path.resolve would follow links)
 
@@ -217,19 +221,29 @@ def _entries(
 
     with open_table(path) as file:
         sheet, header = _open_headed(file, encoding, is_header)
-        header = header or Cells(0, [items[0], labels[0]])
+        if header is None:
+            top = next(sheet.rows(), Cells(0, [""]))
+            first, *others = _headings(top)
+            if first in items and others in ([], ["page"]):
+                raise TableError(f"no column is headed {labels[0]!r}")
+            header = Cells(top.number if first in items else 0, [items[0], labels[0]])
         headings = _headings(header)
         column = next(headings.index(heading) for heading in items if heading in headings)
         places = {heading: headings.index(heading) for heading in headings}
         for row in _rows_below(sheet, header, len(headings)):
             if not row.at(column).strip():
                 raise TableError(f"row {row.number}, column {column + 1} is empty")
-            cells = {heading: row.at(at).strip() for heading, at in places.items()}
+            cells = {heading: _tidy(row.at(at)) for heading, at in places.items()}
             page = _whole_number(row, cells, "page")
             if page is not None and page < 1:
                 raise TableError(f"row {row.number} has the page {page}; pages count from 1")
             item = unescape(row.at(column))
             yield _Entry(row, _locate(item, path.parent) if paths else item, page, cells)
+
+
+def _tidy(cell: str) -> str:
+    """Make labels that look the same be the same."""
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
 
 
 def _whole_number(row: Cells, cells: dict[str, str], heading: str) -> int | None:

@@ -57,6 +57,23 @@ def is_value(cell: str) -> bool:
     return any_number(cell) is not None or is_missing(cell) or cell.lower() in ("true", "false")
 
 
+def are_plain(cells: list[str]) -> bool:
+    """Tell quickly whether Python reads every cell as a number, as it does in most tables."""
+    try:
+        sum(map(float, cells))
+    except ValueError:
+        return False
+    return "_" not in "".join(cells)
+
+
+def share_of_values(cells: list[str]) -> float:
+    """Return the share of the cells, blank ones aside, that pass `is_value`."""
+    if are_plain(cells):
+        return 1.0
+    filled = [text for cell in cells if (text := cell.strip())]
+    return sum(map(is_value, filled)) / len(filled) if filled else 1.0
+
+
 def is_missing(cell: str) -> bool:
     """Tell whether a cell holds a word such as NA."""
     return bool(_MISSING.fullmatch(cell.strip()))
@@ -73,7 +90,9 @@ def find_notation(cells: list[str], delimiter: str) -> Notation:
     usual, unusual = ",." if delimiter == ";" else ".,"
     doubtful = None
     grouped = False
-    for cell in cells if any("," in cell for cell in cells) or usual == "," else ():
+    if usual == "." and "," not in "".join(cells):
+        return Notation(".", grouped=False)
+    for cell in cells:
         fitting = [each.decimal for each in (_POINT, _COMMA) if each.parse(cell) is not None]
         if len(fitting) == 1:
             votes.update(fitting)

@@ -19,7 +19,7 @@ DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": 
 """In order of preference: the earlier, the less likely to be part of a cell."""
 
 GZIP, PARQUET, WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-SAMPLE_CELLS = 10_000  # A table's layout is judged from this much of its beginning,
+SAMPLE_CHARACTERS = 100_000  # A table's layout is judged from this much of its beginning,
 SAMPLE_ROWS = range(16, 200)  # but from no fewer and no more rows than these.
 MAX_CELL_CHARACTERS = 2**31 - 1
 _DECLARATION = re.compile(rb'"?sep=([\t;|, ])"?[\t;,]*(?=[\r\n])')  # Excel names the delimiter so.
@@ -81,9 +81,11 @@ class Sheet(NamedTuple):
     def sample(self) -> list[Cells]:
         """Return the first rows."""
         rows: list[Cells] = []
+        size = 0
         for row in itertools.islice(self.rows(), SAMPLE_ROWS.stop):
             rows.append(row)
-            if len(rows) >= max(SAMPLE_ROWS.start, SAMPLE_CELLS / len(row.cells)):
+            size += len(",".join(row.cells))
+            if size > SAMPLE_CHARACTERS and len(rows) >= SAMPLE_ROWS.start:
                 break
         return rows
 
@@ -110,7 +112,7 @@ def reading(path: Path) -> Iterator[None]:
 @contextmanager
 def open_table(path: Path) -> Iterator[BinaryIO]:
     """Open a file or a pipe so that it can be read more than once, and undo any gzip."""
-    with reading(path), path.open("rb") as opened:
+    with reading(path), path.open("rb", buffering=0) as opened:
         file: BinaryIO = opened if opened.seekable() else io.BytesIO(opened.read())
         if starts_with(file, GZIP):
             packed, file = gzip.GzipFile(fileobj=file), io.BytesIO()
@@ -147,9 +149,11 @@ def open_sheet(
     if starts_with(file, PARQUET):
         return _from_parquet(file)
     if starts_with(file, *WORKBOOKS):
-        return _from_workbook(file)
+        return _from_workbook(file, merit)
     data = file.read()
-    if encoding or not data.isascii() or b"\0" in data:  # Else it is UTF-8 as it stands.
+    if (
+        encoding or not data.isascii() or b"\0" in data[:SAMPLE_CHARACTERS]
+    ):  # Else it is UTF-8 as it stands.
         text, encoding = decode_text(data, encoding)
         data = text.encode(errors="replace")
     if declared := _DECLARATION.match(data):
@@ -159,8 +163,8 @@ def open_sheet(
         sheet = Sheet(data, delimiter, delimiter == " ", encoding or "utf-8")
         with suppress(TableError):
             if rows := sheet.sample():
-                later = (cell for row in body(rows) for cell in row.cells[1:] if cell)
-                if delimiter != " " and all(cell[0] == " " for cell in later):
+                later = [row.cells[-1] for row in body(rows) if row.cells[1:]]
+                if later and all(cell[0] == " " for cell in later):
                     rows = (sheet := sheet._replace(padded=True)).sample()
             return merit(rows) if rows else float("inf"), sheet
         return -1, sheet
@@ -168,26 +172,30 @@ def open_sheet(
     return max(map(cut_at, delimiters), key=lambda rated: rated[0])[1]
 
 
-def _from_workbook(file: BinaryIO) -> Sheet:
-    """Take the first visible sheet that holds anything."""
+def _from_workbook(file: BinaryIO, merit: Callable[[list[Cells]], float]) -> Sheet:
+    """Take the first visible sheet with any merit, which a cover has not; or else the first."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    covers = []
     try:
         book = CalamineWorkbook.from_filelike(file)
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        sheet = next((each for each in sheets if each.start is not None), None)
+        for name in names:
+            cells = book.get_sheet_by_name(name, load_merged_cells=False)
+            text = io.StringIO()
+            csv.writer(text, delimiter="\t").writerows(
+                [int(c) if isinstance(c, float) and c.is_integer() else c for c in row]
+                for row in cells.to_python(skip_empty_area=False)
+            )
+            origin = f"sheet {name!r}" + f" of {len(names)}" * (len(names) > 1)
+            sheet = Sheet(text.getvalue().encode(), "\t", origin=origin)
+            if rows := sheet.sample():
+                if merit(rows) > 0:
+                    return sheet
+                covers.append(sheet)
     except CalamineError as error:
         raise TableError(f"this is an archive, or a damaged or locked workbook: {error}") from error
-    if sheet is None:
-        raise TableError("the workbook is empty")
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t").writerows(
-        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
-        for row in sheet.to_python(skip_empty_area=False)
-    )
-    origin = f"sheet {sheet.name!r}" + f" of {len(names)}" * (len(names) > 1)
-    return Sheet(text.getvalue().encode(), "\t", origin=origin)
+    return covers[0] if covers else Sheet(b"", "\t")
 
 
 def _from_parquet(file: BinaryIO) -> Sheet:

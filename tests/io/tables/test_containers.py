@@ -85,11 +85,12 @@ def test_labels_and_texts_come_from_parquet_too(saved):
     assert [row.cells for row in read_records(path, "label").rows] == [["7", "a"], ["8"]]
 
 
-def test_a_workbook_gives_its_first_visible_sheet(tmp_path):
+def test_a_workbook_gives_its_first_visible_table(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["hidden", 1])
     book.active.sheet_state = "hidden"
     book.create_sheet("Empty")
+    book.create_sheet("Cover").append(["Exported in March"])
     sheet = book.create_sheet("Patients")
     rows = [[7 + at, DAYS[at], x, bool(ill)] for at, (x, ill) in enumerate(VALUES)]
     for row in [["Study, 2024"], [], ["id", "seen", "x", "ill"], *rows]:
@@ -97,4 +98,4 @@ def test_a_workbook_gives_its_first_visible_sheet(tmp_path):
     book.save(tmp_path / "table.xlsx")
     table = read_vectors(tmp_path / "table.xlsx")
     assert (table.ids, table.vectors.tolist()) == (["7", "8", "9"], VALUES)
-    assert "from sheet 'Patients' of 2, with headings in row 3" in table.reading
+    assert "from sheet 'Patients' of 3, with headings in row 3" in table.reading

@@ -26,6 +26,7 @@ def table(tmp_path):
     "content",
     [
         'path,label\n"in/é, 1.jpg",01\nin/b.jpg,\n'.encode(),
+        'file,kind\n"in/e\u0301, 1.jpg",01\nin/b.jpg,'.encode(),
         '"in/é, 1.jpg",01\n./in/../in/b.jpg'.encode(),
         "Title;;\n\nLabel;Note;Path\n01 ;;in\\é, 1.jpg\n;;\n;x;in\\b.jpg ".encode("utf-8-sig"),
         "in/é, 1.jpg\t01\r\nin/b.jpg\t\r\n".encode("utf-16"),
@@ -51,6 +52,7 @@ def test_truth_may_name_pages_and_ids(table):
         ("a.jpg\nb.jpg", "found no labels"),
         ("path,label\na,x\na,y", "row 3 labels '.*a' as 'y', but an earlier row as 'x'"),
         ("path,label\na,b.jpg,x", "row 2 has 3 cells, not 2"),
+        ("path,page\na,1", "no column is headed 'label'"),
         ("path,label\n,x", "row 2, column 1 is empty"),
         ("path,label,page\na,x,0", "pages count from 1"),
     ],
