@@ -120,6 +120,35 @@ def measure_blobs(const int32_t[:, ::1] runs, Py_ssize_t count, float slope):
     return measures.astype(np.float32)
 
 
+def join_stacked(const float[:, ::1] boxes, float gap, float tallest):
+    """Join the boxes that stand one above another, and return the number of each box's stack.
+
+    Two are joined if the middle of either is within the width of the other, less than `gap` lies
+    between them, and together they are under `tallest`. Boxes come sorted by their left edge, so
+    the candidates are a sliding window.
+    """
+    cdef Py_ssize_t count = boxes.shape[0], box, other
+    cdef const float* a
+    cdef const float* b
+    stacks = np.arange(count + 1, dtype=np.int32)
+    cdef int32_t[::1] parents = stacks
+    with nogil:
+        for box in range(count):
+            a = &boxes[box, 0]
+            for other in range(box + 1, count):
+                b = &boxes[other, 0]
+                if b[LEFT] >= a[RIGHT]:
+                    break
+                if (
+                    max(a[BOTTOM], b[BOTTOM]) - min(a[TOP], b[TOP]) < tallest
+                    and max(a[TOP], b[TOP]) - min(a[BOTTOM], b[BOTTOM]) < gap
+                    and (b[LEFT] + b[RIGHT] < 2 * a[RIGHT] or a[LEFT] + a[RIGHT] > 2 * b[LEFT])
+                ):
+                    unite(&parents[0], box, other)
+        number_sets(&parents[0], count)
+    return stacks[:count]
+
+
 def link_lines(const float[:, ::1] boxes, float rise, float reach):
     """Join each box to the next on its right, and return the number of each box's line.
 

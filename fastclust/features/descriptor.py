@@ -36,6 +36,9 @@ class Descriptor(Generic[Decoded]):
         rare kind of input lies.
     denoise
         Whether to fade out the axes that stand little above the noise; see `fit_projection`.
+    either_way_up
+        Whether only the first half of a profile is projected, since the second changes its sign
+        when the input is turned upside down.
     categorical
         Whether profiles are either equal or unrelated, so that equal ones are the groups.
     sample_size
@@ -56,6 +59,7 @@ class Descriptor(Generic[Decoded]):
     whitening: float = 0.0
     length_power: float = 1.0
     denoise: bool = False
+    either_way_up: bool = False
     categorical: bool = False
     sample_size: int = 1000
     slack: float = 1.25

@@ -26,17 +26,28 @@ class Space(NamedTuple):
 
     def project(self, profiles: NDArray[np.float32]) -> NDArray[np.float32]:
         """Return the vectors of `profiles`."""
-        return unit_rows(self.projection(profiles), self.descriptor.length_power)
+        return unit_rows(
+            self.projection(_projected(self.descriptor, profiles)), self.descriptor.length_power
+        )
 
 
 def fit_space(
-    descriptor: Descriptor[Any], records: Sequence[Arrays], seed: int = 0, n_jobs: int = 1
+    descriptor: Descriptor[Any],
+    records: Sequence[Arrays],
+    seed: int = 0,
+    n_jobs: int = 1,
+    *,
+    only: NDArray[np.intp] | None = None,
 ) -> tuple[Space, NDArray[np.float32]]:
-    """Fit `descriptor` on a sample of `records`; return the space and every record's vector."""
+    """Fit `descriptor` on a sample of `records`; return the space and every record's vector.
+
+    `only` gives the indices of the records to take, in place of all.
+    """
+    taken = np.arange(len(records)) if only is None else only
     rng = np.random.default_rng(seed)
-    shuffled = rng.permutation(len(records))
+    shuffled = rng.permutation(len(taken))
     chosen, others = map(np.sort, np.split(shuffled, [descriptor.sample_size]))
-    sample = [records[index] for index in chosen]
+    sample = [records[index] for index in taken[chosen]]
     model = descriptor.fit(sample, rng)
 
     def profile_sample(span: tuple[int, int]) -> NDArray[np.float32]:
@@ -44,18 +55,26 @@ def fit_space(
 
     profiles = np.concatenate(map_threads(profile_sample, spans(len(sample), BATCH), n_jobs))
     projection = fit_projection(
-        profiles, descriptor.dimensions, descriptor.whitening, rng, denoise=descriptor.denoise
+        _projected(descriptor, profiles),
+        descriptor.dimensions,
+        descriptor.whitening,
+        rng,
+        denoise=descriptor.denoise,
     )
     space = Space(descriptor, model, projection)
-    vectors = np.empty((len(records), projection.axes.shape[1]), np.float32)
+    vectors = np.empty((len(taken), projection.axes.shape[1]), np.float32)
     vectors[chosen] = space.project(profiles)
 
     def embed_others(span: tuple[int, int]) -> None:
         batch = others[slice(*span)]
-        vectors[batch] = space.project(space.profiles([records[index] for index in batch]))
+        vectors[batch] = space.project(space.profiles([records[index] for index in taken[batch]]))
 
     map_threads(embed_others, spans(len(others), BATCH), n_jobs)
     return space, vectors
+
+
+def _projected(descriptor: Descriptor[Any], profiles: NDArray[np.float32]) -> NDArray[np.float32]:
+    return profiles[:, : profiles.shape[1] // 2] if descriptor.either_way_up else profiles
 
 
 def embed(

@@ -36,7 +36,8 @@ def _describe(single: Descriptor[Any], pages: Iterable[Any]) -> Arrays:
     return record
 
 
-def _pages(record: Arrays) -> list[Arrays]:
+def pages_of(record: Arrays) -> list[Arrays]:
+    """Return the record of each page in that of a document."""
     pages: dict[str, Arrays] = {}
     for key, array in record.items():
         number, _, name = key.partition("/")
@@ -45,19 +46,19 @@ def _pages(record: Arrays) -> list[Arrays]:
 
 
 def _fit(single: Descriptor[Any], records: Sequence[Arrays], rng: np.random.Generator) -> Arrays:
-    pages = [page for record in records for page in _pages(record)]
+    pages = [page for record in records for page in pages_of(record)]
     return single.fit(pages[:: -(-len(pages) // single.sample_size)], rng)
 
 
 def _profile(
     single: Descriptor[Any], model: Arrays, records: Sequence[Arrays]
 ) -> NDArray[np.float32]:
-    return np.stack([single.profile(model, _pages(record)).mean(axis=0) for record in records])
+    return np.stack([single.profile(model, pages_of(record)).mean(axis=0) for record in records])
 
 
 def _sampling_error(
     single: Descriptor[Any], model: Arrays, records: Sequence[Arrays]
 ) -> NDArray[np.float32]:
     assert single.sampling_error
-    errors = (single.sampling_error(model, _pages(record)) for record in records)
+    errors = (single.sampling_error(model, pages_of(record)) for record in records)
     return np.array([each.mean() / len(each) for each in errors], np.float32)

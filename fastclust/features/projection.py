@@ -71,6 +71,16 @@ def principal_axes(rows: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.
     return variances[::-1], axes[:, ::-1]
 
 
+def damping(nuisances: NDArray[Any], strength: float) -> NDArray[np.float32]:
+    """Return the linear map that shrinks the directions in which rows change for no good reason.
+
+    A direction in which the `nuisances` have the mean square v shrinks by √(1 + strength · v).
+    """
+    squares, axes = principal_axes(nuisances)
+    lost = 1 - 1 / np.sqrt(1 + strength * squares.clip(0) / len(nuisances))
+    return (np.eye(len(axes)) - axes * lost @ axes.T).astype(np.float32)
+
+
 def unit_rows(rows: NDArray[np.float32], power: float = 1) -> NDArray[np.float32]:
     """Divide each row by its length, or by a `power` of that; a row of zeros stays as it is."""
     lengths = np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., np.newaxis]

@@ -7,23 +7,25 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from fastclust._ext import load
 from fastclust.errors import FeaturelessError
+from fastclust.features.pages._loops import BLOB, loops
 from fastclust.features.pages.blobs import (
     AREA,
     BOTTOM,
     LEFT,
+    NO_TEXT,
     RIGHT,
     SIZE_RANGE,
     TOP,
     Measures,
     X,
     Y,
+    are_letter_sized,
     common_size,
     require_text,
     sides,
 )
-from fastclust.features.pages.ink import find_ink
+from fastclust.features.pages.ink import Ink, find_ink
 from fastclust.features.pages.orientation import find_orientation
 
 WORKING_SIZE = 1600
@@ -34,9 +36,11 @@ SMALL_PRINT, COMFORTABLE_PRINT = 12, 20  # Letter heights in pixels, before and 
 CLOSE_UP_PLACES = 16  # Tried along each side.
 INK_DEPTH, CORE_DEPTH = 0.4, 0.6  # Where ink begins, and where the cores of strokes do.
 RUN_TOGETHER = 1 / 3  # The share of the text in wide glyphs at which the cores are read too.
+FROM_AFAR = 3  # How many times smaller a page is tried again, if no text was found on it.
 
 # Lengths in units of the common letter height.
 WIDEST = 15
+STACK_GAP, STACK_HEIGHT = 0.4, 1.9  # More would join letters of neighboring lines.
 RISE, REACH = 0.7, 2  # How far up or down, and how far on, a line's next glyph may be.
 # The mean step up or down in a line of text: at first, for each unit of its length, and at most.
 WOBBLE, WOBBLE_GROWTH, MAX_WOBBLE = 0.1, 0.03, 0.45
@@ -44,7 +48,7 @@ WOBBLE, WOBBLE_GROWTH, MAX_WOBBLE = 0.1, 0.03, 0.45
 MIN_LINE = 3  # Glyphs.
 MAX_OVERLAP = 1.1  # The widths of a line's glyphs over the width of the line.
 STEADY_SHARE = 0.25  # With less of its glyphs in steady lines, a page is a picture,
-RULED = 1.4  # unless its piling is above this.
+RULED, PLAIN = 1.4, 0.15  # unless its piling or the plainness of its paper is above this.
 FEW, STRAY_INK = 80, 0.08  # Fewer glyphs with a smaller share of the ink are part of a picture.
 
 
@@ -75,23 +79,51 @@ class Layout(NamedTuple):
 
 
 def find_layouts(page: NDArray[np.uint8]) -> list[Layout]:
-    """Return one or two readings of a grey page, or raise `FeaturelessError` if it has no text.
+    """Return one or two readings of a gray page, or raise `FeaturelessError` if it has no text.
 
-    Where ink has spread, letters run together into words. Such a page is read again by the dark
-    cores of its strokes, so that it can match both sharper and blurrier pages of its script.
+    Where ink has spread, letters run together into words, and the page is read again by the dark
+    cores of its strokes. So it can match both sharper and blurrier pages of its script.
     """
     # Whole factors are several times faster, and going by area lets a long strip keep its letters.
-    shrink = min(max(1, int(np.sqrt(PAGE_ASPECT * page.size) // WORKING_SIZE)), *page.shape)
+    shrink = max(1, int(np.sqrt(PAGE_ASPECT * page.size) // WORKING_SIZE))
+    # Large, heavy letters on grainy paper show better from afar, where the grain is gone.
+    for factor in (shrink, FROM_AFAR * shrink):
+        with suppress(FeaturelessError):
+            return _readings(page, min(factor, *page.shape))
+    raise FeaturelessError(NO_TEXT)
+
+
+def count_glyphs(page: NDArray[np.uint8]) -> int:
+    """Return how many glyphs stand in lines of writing on a gray page: none in a picture."""
+    try:
+        return len(find_layouts(page)[0].glyphs)
+    except FeaturelessError:
+        return 0
+
+
+def mended(layout: Layout) -> Layout:
+    """Return `layout` with each accent, and each piece of a broken letter, joined to its letter."""
+    size, order = layout.size, np.argsort(layout.blobs[:, LEFT], kind="stable")
+    stacks = np.empty(len(order), np.int32)
+    stacks[order] = loops.join_stacked(layout.blobs[order], STACK_GAP * size, STACK_HEIGHT * size)
+    runs = layout.runs.copy()
+    runs[:, BLOB] = stacks[runs[:, BLOB]]
+    blobs = loops.measure_blobs(runs, stacks.max() + 1, layout.slope)
+    glyphs, lines = _lines(blobs, size, are_letter_sized(sides(blobs)[1], size))
+    return layout._replace(runs=runs, blobs=blobs, glyphs=glyphs, lines=lines)
+
+
+def _readings(page: NDArray[np.uint8], shrink: int) -> list[Layout]:
     view = _resized(page, 1 / shrink)
-    layout = _analyze(view, INK_DEPTH)
+    layout = _analyze(find_ink(view, INK_DEPTH))
     if layout.size < SMALL_PRINT:
         view = _close_up(page, layout, shrink)
-        layout = _analyze(view, INK_DEPTH)
+        layout = _analyze(find_ink(view, INK_DEPTH))
 
     widths, heights = sides(layout.blobs[layout.glyphs])
     if widths[widths > SIZE_RANGE * heights].sum() > RUN_TOGETHER * widths.sum():
         with suppress(FeaturelessError):
-            return [layout, _analyze(view, CORE_DEPTH)]
+            return [layout, _analyze(find_ink(view, CORE_DEPTH))]
     return [layout]
 
 
@@ -114,35 +146,48 @@ def _close_up(page: NDArray[np.uint8], layout: Layout, shrink: int) -> NDArray[n
         before, through = np.searchsorted(np.sort(places), [starts, starts + side])
         start = starts[np.argmax(through - before)]
         window.append(slice(start, start + side))
-    return _resized(page[tuple(window)], zoom)
+    return _resized(np.rot90(page[tuple(window)], layout.sideways), zoom)
 
 
-def _analyze(page: NDArray[np.uint8], depth: float) -> Layout:
-    kernels = load("glyphs")
-    ink = find_ink(page, depth)
-    runs, count = kernels.find_runs(ink)
-    sideways, piling, slope = find_orientation(kernels.measure_blobs(runs, count, 0))
+def _analyze(ink: Ink) -> Layout:
+    mask = ink.mask
+    runs, count = loops.find_runs(mask)
+    sideways, piling, slope = find_orientation(loops.measure_blobs(runs, count, 0))
     if sideways:
-        runs, count = kernels.find_runs(cv2.rotate(ink, cv2.ROTATE_90_CLOCKWISE))
+        mask = np.asarray(cv2.rotate(mask, cv2.ROTATE_90_CLOCKWISE), np.uint8)
+        runs, count = loops.find_runs(mask)
 
-    blobs = kernels.measure_blobs(runs, count, slope)
-    widths, heights = sides(blobs)
-    size, fitting = common_size(blobs, heights)
-    glyphs = np.flatnonzero(fitting & (widths < WIDEST * size))
-    glyphs = glyphs[np.argsort(blobs[glyphs, TOP] + blobs[glyphs, BOTTOM], kind="stable")]
-    lines = kernels.link_lines(blobs[glyphs], RISE * size, REACH * size)
-    order = np.lexsort((blobs[glyphs, X], lines))
-    glyphs, lines = glyphs[order], lines[order]
-    require_text(len(glyphs))
-
+    blobs = loops.measure_blobs(runs, count, slope)
+    size, fitting = common_size(blobs, sides(blobs)[1])
+    glyphs, lines = _lines(blobs, size, fitting)
     long = np.bincount(lines)[lines] >= MIN_LINE
     text = long & _are_steady(blobs[glyphs] / size, lines)[lines]
     if text.mean() < STEADY_SHARE:
-        text = long & (piling > RULED)
+        text = long & (piling > RULED or ink.plainness > PLAIN)
     glyphs, lines = glyphs[text], lines[text]
-    stray = len(glyphs) < FEW and blobs[glyphs, AREA].sum() < STRAY_INK * blobs[:, AREA].sum()
-    require_text(0 if stray else len(glyphs))
+    require_text(len(glyphs))
+    if len(glyphs) < FEW and _share_of_ink(blobs[glyphs], mask) < STRAY_INK:
+        raise FeaturelessError(NO_TEXT)
     return Layout(runs, slope, blobs, size, glyphs, lines, sideways)
+
+
+def _lines(
+    blobs: Measures, size: float, fitting: NDArray[np.bool_]
+) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
+    """Return the `fitting` blobs line by line from left to right, and the line of each."""
+    glyphs = np.flatnonzero(fitting & (sides(blobs)[0] < WIDEST * size))
+    require_text(len(glyphs))
+    glyphs = glyphs[np.argsort(blobs[glyphs, TOP] + blobs[glyphs, BOTTOM], kind="stable")]
+    lines = loops.link_lines(blobs[glyphs], RISE * size, REACH * size)
+    order = np.lexsort((blobs[glyphs, X], lines))
+    return glyphs[order], lines[order]
+
+
+def _share_of_ink(glyphs: Measures, mask: NDArray[np.uint8]) -> float:
+    """Return the share of the ink that `glyphs` have, within the box around them all."""
+    left, top = glyphs[:, :RIGHT].min(axis=0).clip(0).astype(int)
+    right, bottom = glyphs[:, RIGHT:AREA].max(axis=0).astype(int)
+    return float(glyphs[:, AREA].sum() / max(np.count_nonzero(mask[top:bottom, left:right]), 1))
 
 
 def _are_steady(glyphs: Measures, lines: NDArray[np.int32]) -> NDArray[np.bool_]:

@@ -11,6 +11,10 @@ from fastclust.features.pages.layout import Layout
 NEIGHBORS = 11  # The glyphs that fix the height of a line at one place, so lines may curve.
 OUTLIERS = 3  # How many of them may be marks that fall short of the line's edge.
 MARK = -0.35  # A glyph that reaches less than this is punctuation or a fragment.
+TALL = 0.2  # How far an ascender or descender reaches, in heights of a short letter.
+# Few level pages are upside down, so their descenders must exceed their ascenders by this share of
+# the letters. Upright Greek comes nearest to it.
+UPSIDE_DOWN = 0.2
 
 
 class Letters(NamedTuple):
@@ -29,6 +33,10 @@ class Letters(NamedTuple):
     blobs: NDArray[np.intp]
     reaches: NDArray[np.float32]
     spaces: NDArray[np.bool_]
+
+    def tall(self) -> NDArray[np.bool_]:
+        """Tell for each letter whether it has an ascender, and whether it has a descender."""
+        return self.reaches > TALL
 
 
 def find_letters(layout: Layout, limit: int = 2000) -> Letters:
@@ -56,8 +64,15 @@ def find_letters(layout: Layout, limit: int = 2000) -> Letters:
     return Letters(glyphs[kept], reaches[kept], np.r_[spaces, True])
 
 
+def find_rotation(layout: Layout, letters: Letters) -> NDArray[np.int16]:
+    """Return the clockwise turn, in degrees, that levels the lines with their ascenders upward."""
+    above, below = letters.tall().mean(axis=0)
+    upside_down = below - above > (0 if layout.sideways else UPSIDE_DOWN)
+    return np.array(90 * layout.sideways + 180 * upside_down, np.int16)
+
+
 def _widest_letter_gap(gaps: NDArray[np.float32]) -> float:
-    """Split `gaps` into narrow and wide by Otsu's method, and return the widest narrow one."""
+    """Split `gaps` into narrow and wide (Otsu, 1979), and return the widest narrow one."""
     if len(gaps) < 2:
         return 1
     ranked = np.sort(gaps)

@@ -12,6 +12,7 @@ SAMPLE = 400  # Letters whose centroids fix the slope.
 GRAINS = 4  # Lines are looked for on a grid of this many cells to a letter.
 SMEAR = 21  # Cells: about a word.
 CORE = 1.5  # The standard deviations of a letter's ink that are drawn on the grid.
+ASPECT_SAY = 1.12  # The most that the shape of blobs counts: more would turn narrow print.
 
 
 class Orientation(NamedTuple):
@@ -36,14 +37,17 @@ def find_orientation(blobs: Measures) -> Orientation:
     """Return the orientation of the page that has `blobs`.
 
     Two kinds of evidence are multiplied, since either can mislead. Letters of one width pile up
-    in columns as they do in lines, and tightly set lines smear into one another.
+    in columns as they do in lines, and tightly set lines smear into one another. Where both
+    fail, as in dense handwriting, the blobs are whole words, which are wider than they are tall.
     """
     size, fitting = common_size(blobs, np.sqrt(sides(blobs).prod(axis=0)))
     letters = blobs[fitting] * (GRAINS / size)
     across, down = _stripes(letters)
     x, y = letters[:: len(letters) // SAMPLE + 1, X : Y + 1].T
     level, turned = Orientation(False, *_piling(x, y)), Orientation(True, *_piling(-y, x))
-    return turned if down * turned.piling > across * level.piling else level
+    widths, heights = sides(letters).sum(axis=1)
+    wide = np.clip(widths / heights, 1 / ASPECT_SAY, ASPECT_SAY)
+    return turned if down * turned.piling > across * level.piling * wide else level
 
 
 def _stripes(letters: Measures) -> list[float]:

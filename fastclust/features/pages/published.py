@@ -6,14 +6,12 @@ from numpy.typing import NDArray
 from fastclust.features import letter_classes
 from fastclust.features.descriptor import Arrays, Descriptor
 from fastclust.features.pages.layout import find_layouts
-from fastclust.features.pages.letters import find_letters
-
-TALL = 0.2  # How far an ascender or descender reaches, in heights of a short letter.
+from fastclust.features.pages.letters import Letters, find_letters, find_rotation
 
 
-def classify_letters(page: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def classify_letters(letters: Letters) -> NDArray[np.uint8]:
     """Return the class of each letter, with the page turned so that ascenders are the commoner."""
-    tall = find_letters(find_layouts(page)[0]).reaches > TALL
+    tall = letters.tall()
     above, below = tall.sum(axis=0)
     if below > above:
         tall = tall[::-1, ::-1]
@@ -22,10 +20,13 @@ def classify_letters(page: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 def describe_classes(page: NDArray[np.uint8]) -> Arrays:
     """Return the co-occurrence features of a page's letter classes."""
-    return letter_classes.cooccurrence_record(classify_letters(page))
+    layout = find_layouts(page)[0]
+    letters = find_letters(layout)
+    record = letter_classes.cooccurrence_record(classify_letters(letters))
+    return record | {"rotation": find_rotation(layout, letters)}
 
 
 PUBLISHED = Descriptor(
-    "page-classes-6", describe_classes, letter_classes.fit_scales, letter_classes.scaled_features
+    "page-classes-7", describe_classes, letter_classes.fit_scales, letter_classes.scaled_features
 )
 """Compares grey pages by the paper's descriptor, so that its experiments can be repeated."""

@@ -34,7 +34,10 @@ def test_words_end_at_spaces_and_at_the_ends_of_lines(page):
 
 @pytest.mark.parametrize("turns", range(4))
 def test_letter_classes_are_read_the_right_way_up(page, turns):
-    assert classify_letters(np.rot90(page, turns)).tolist() == CLASSES * 8
+    assert (
+        classify_letters(find_letters(find_layouts(np.rot90(page, turns))[0])).tolist()
+        == CLASSES * 8
+    )
 
 
 def test_half_turn_gives_the_shapes_of_the_page_upside_down(page):
