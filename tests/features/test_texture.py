@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from fastclust.errors import FeaturelessError
 from fastclust.features.embedding import embed
 from fastclust.features.texture import DEFAULT, PUBLISHED, color, structure
 from fastclust.kernels.texture import HARALICK_FEATURES
@@ -67,13 +68,26 @@ def test_the_published_features_are_haralicks_and_the_centiles(rng):
 
 
 @both
-def test_images_of_any_size_and_flat_ones_give_finite_vectors(descriptor, rng):
-    shapes = [(1, 1), (1, 256), (256, 1), (2, 2), (5, 7), (13, 256)]
+def test_images_of_any_size_give_finite_vectors(descriptor, rng):
+    shapes = [(1, 2), (1, 256), (256, 1), (2, 2), (5, 7), (13, 256)]
     images = [rng.integers(0, 256, (*shape, 3), np.uint8) for shape in shapes]
-    images += [np.full((30, 30, 3), level, np.uint8) for level in (0, 255)]
     records = [descriptor.describe(image) for image in images]
     for collection in (records, records[:1], records[-1:] * 3):
         assert np.isfinite(embed(descriptor, collection)).all()
+
+
+@both
+@pytest.mark.parametrize("color", [(0, 0, 0), (250, 250, 250), (200, 30, 90)])
+def test_a_flat_picture_is_refused(descriptor, color, rng):
+    with pytest.raises(FeaturelessError, match="flat"):
+        descriptor.describe(np.uint8(color) + rng.integers(0, 4, (64, 64, 3), np.uint8))
+
+
+def test_the_published_features_of_one_row_come_from_its_one_direction(rng):
+    row = rng.integers(0, 256, (1, 200, 1), np.uint8)
+    texture = twin.haralick(row[..., 0] // 8, [(0, 1)], 32, HARALICK_FEATURES)[0]
+    features = PUBLISHED.describe(row.repeat(3, axis=2))["features"]
+    np.testing.assert_allclose(features[: len(texture)], texture, rtol=1e-5)
 
 
 @both

@@ -2,8 +2,11 @@
 
 from functools import cache
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
+
+from fastclust.errors import FeaturelessError
 
 DARK_OFFSET = 8  # Added to each channel, so that the noise of dark pixels has little color.
 HALF_SATURATION = 0.4  # The log ratio that maps to 1/2. Bins are finest near gray.
@@ -11,6 +14,13 @@ CHROMA_BINS = 16
 BRIGHTNESS_BINS = 4
 CHROMA_BLUR = 0.7  # In bins. A color near the edge of a bin counts on both sides.
 BRIGHTNESS_BLUR = 0.5
+FLAT = 1.5  # The deviation of a sensor's noise, in levels. The smoothest materials have about 4.
+
+
+def require_detail(image: NDArray[np.uint8]) -> None:
+    """Raise `FeaturelessError` if an RGB image is all of one color."""
+    if cv2.meanStdDev(image)[1].max() < FLAT:
+        raise FeaturelessError("flat: all of one color")
 
 
 def chroma(image: NDArray[np.uint8]) -> NDArray[np.float32]:

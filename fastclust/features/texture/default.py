@@ -7,12 +7,14 @@ size, and the directions in which that moves the collection's descriptors count 
 from collections.abc import Sequence
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from fastclust.features.descriptor import Arrays, Descriptor
+from fastclust.features.projection import damping
 from fastclust.features.texture import structure
-from fastclust.features.texture.color import chroma, color_histogram
+from fastclust.features.texture.color import chroma, color_histogram, require_detail
 
 OCTAVES = 3  # Sizes of the image, each half the last, whose patterns are pooled.
 
@@ -33,8 +35,7 @@ ZOOM_DAMPING = 15  # A direction in which zooming has variance v shrinks by sqrt
 
 def describe(image: NDArray[np.uint8]) -> Arrays:
     """Return the image's colors, its texture, and how the texture changes at half size."""
-    import cv2
-
+    require_detail(image)
     gray: NDArray[Any] = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     smooth, colors = _halve(gray.astype(np.float32)), chroma(_halve(image))
     ternary, completed = structure.pattern_shares(gray, OCTAVES + 1)
@@ -48,9 +49,7 @@ def describe(image: NDArray[np.uint8]) -> Arrays:
 
 def fit(records: Sequence[Arrays], rng: np.random.Generator) -> Arrays:
     """Return the linear map of textures that damps the effects of zooming."""
-    zooms = _stack(records, "zoom").astype(np.float64)
-    variances, axes = np.linalg.eigh(zooms.T @ zooms / len(zooms))
-    return {"damping": (axes / np.sqrt(1 + ZOOM_DAMPING * variances) @ axes.T).astype(np.float32)}
+    return {"damping": damping(_stack(records, "zoom"), ZOOM_DAMPING)}
 
 
 def profile(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.float32]:
@@ -59,8 +58,6 @@ def profile(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.float32]:
 
 
 def _halve(image: NDArray[Any]) -> NDArray[Any]:
-    import cv2
-
     return cv2.pyrDown(image)
 
 
@@ -94,5 +91,5 @@ def _texture(
 
 
 DEFAULT = Descriptor(
-    "color-texture-1", describe, fit, profile, dimensions=48, whitening=0.7, denoise=True
+    "color-texture-2", describe, fit, profile, dimensions=48, whitening=0.7, denoise=True
 )

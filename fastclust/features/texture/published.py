@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from fastclust.features.descriptor import Arrays, Descriptor
+from fastclust.features.texture.color import require_detail
 from fastclust.kernels import haralick
 
 LEVELS = 32
@@ -15,11 +17,14 @@ LEAST_DEVIATION = 1e-4  # A feature that varies less than this is rounding error
 
 
 def describe(image: NDArray[np.uint8]) -> Arrays:
-    """Return Haralick's features, averaged over four directions, and each channel's centiles."""
-    import cv2
+    """Return Haralick's features, averaged over four directions, and each channel's centiles.
 
+    In a single row or column, the directions that pair no pixels are left out.
+    """
+    require_detail(image)
     gray = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) // (256 // LEVELS)
-    texture = haralick(gray, NEIGHBORS, LEVELS, n_jobs=1).mean(axis=0)
+    offsets = [offset for offset in NEIGHBORS if (np.abs(offset) < gray.shape).all()]
+    texture = haralick(gray, offsets, LEVELS, n_jobs=1).mean(axis=0)
     histograms = [np.bincount(image[..., channel].ravel()) for channel in range(3)]
     centiles = [np.searchsorted(100 * h.cumsum(), CENTILES * gray.size) for h in histograms]
     return {"features": np.concatenate([texture, *centiles], dtype=np.float32)}
@@ -38,5 +43,5 @@ def profile(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.float32]:
 
 
 PUBLISHED = Descriptor(
-    "cooccurrence-centiles-1", describe, fit, profile, dimensions=16, whitening=0.5
+    "cooccurrence-centiles-2", describe, fit, profile, dimensions=16, whitening=0.5
 )

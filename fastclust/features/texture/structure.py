@@ -3,10 +3,11 @@
 from functools import cache
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from fastclust._ext import load
+from fastclust._ext import patterns
 
 TERNARY_MARGIN = 3  # Gray levels by which a neighbor must differ, to stand clear of noise.
 IRREGULAR = 9  # The arc length given to a pattern that is not one arc.
@@ -23,9 +24,7 @@ def pattern_shares(
     Ternary patterns keep their direction and depend on contrast. Completed ones, which pair signs
     with magnitudes, depend on neither. An octave with no 3 × 3 block has a row of zeros.
     """
-    import cv2
-
-    arcs, count = _arc_lengths(), load("patterns").count_patterns
+    arcs, count = _arc_lengths(), patterns.count_patterns
     ternary = np.zeros((octaves, 2, 256), np.int64)
     completed = np.zeros((octaves, IRREGULAR + 1, IRREGULAR + 1), np.int64)
     octave: NDArray[Any] = gray
@@ -44,13 +43,11 @@ def pattern_shares(
 
 def write_derivatives(gray: NDArray[np.float32], out: NDArray[np.float32]) -> None:
     """Fill the `DERIVATIVES` planes of `out`: two slopes and two curvatures at each of `SIGMAS`."""
-    import cv2
-
     blurred: NDArray[Any] = cv2.copyMakeBorder(gray, 1, 1, 1, 1, cv2.BORDER_REFLECT_101)
     for scale, sigma in enumerate(SIGMAS):
         if scale:
             blurred = cv2.GaussianBlur(blurred, (0, 0), (sigma**2 - SIGMAS[scale - 1] ** 2) ** 0.5)
-        load("patterns").differentiate(blurred, sigma, out[4 * scale : 4 * scale + 4])
+        patterns.differentiate(blurred, sigma, out[4 * scale : 4 * scale + 4])
 
 
 def log_covariance(planes: NDArray[np.float32]) -> NDArray[np.float64]:
