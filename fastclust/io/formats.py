@@ -11,6 +11,11 @@ Kind = Literal["picture", "pdf", "text"]
 HEAD_BYTES = 1024
 
 PICTURES = {
+    # RAW comes first, as some looks like TIFF or HEIC. More is told from TIFF only by its tags.
+    "RAW": (
+        rb"II\*\0....CR\x02|(IIR[OS]|MMOR|IIU\0)(.\0\0\0|\0\0\0.)|FUJIFILMCCD-RAW|FOVb.\0|\0MRM"
+        rb"|II\x1a\0|....ftypcrx "
+    ),
     "JPEG": rb"\xff\xd8\xff",
     "PNG": rb"\x89PNG\r\n",
     "TIFF": rb"II[*+]\0|MM\0[*+]",
@@ -18,14 +23,13 @@ PICTURES = {
     "AVIF": rb"....ftyp(avi[fs]|m(if|sf)1(....){1,6}avi[fs])",
     "HEIC": rb"....ftyp(he[iv][cxms]|m(if|sf)1)",
     "JPEG 2000": rb"\0\0\0\x0cjP  |\xffO\xffQ",
+    "JPEG XL": rb"\xff\x0a|\0\0\0\x0cJXL ",
     "GIF": rb"GIF8[79]a",
     "BMP": rb"BM....\0\0\0\0",
     "PNM": rb"P[1-6]\s+(#[^\n]*\n\s*)*\d+\s+\d+\s",
 }
-CAMERA_RAW = "camera RAW is not supported; export it as JPEG or TIFF"
 REFUSED = {
     "empty file": rb"\Z",
-    CAMERA_RAW: rb"II\*\0....CR|IIR[OS]|MMOR|IIU\0|FUJIFILMCCD|FOVb|\0MRM|II\x1a\0|....ftypcrx ",
     "video and sound are not supported": (
         rb"\0...(ftyp|moov|mdat|wide)|RIFF....(AVI |WAVE)|\x1aE\xdf\xa3|\0\0\x01[\xb3\xba]"
         rb"|OggS\0|fLaC|ID3[\2-\4]|FLV\x01|0&\xb2u"
@@ -33,7 +37,6 @@ REFUSED = {
     "archives and office files are not supported; unpack it, or export it as PDF": (
         rb"PK\x03\x04|\x1f\x8b|7z\xbc\xaf|Rar!\x1a|\xd0\xcf\x11\xe0|\{\\rtf"
     ),
-    "JPEG XL is not supported; export it as JPEG or PNG": rb"\xff\x0a|\0\0\0\x0cJXL ",
     "DjVu is not supported; export it as PDF": rb"AT&TFORM",
 }
 # Readers of PDF accept a few stray bytes before the header.
@@ -54,9 +57,8 @@ _refusal = _matcher(REFUSED)
 
 def kind_of(head: bytes) -> Kind:
     """Say how to read a file that begins with `head`. What has no signature is tried as text."""
-    picture, refusal = picture_format(head), _refusal(head)
-    if picture and refusal != CAMERA_RAW:  # HEIC looks like video, and some RAW like TIFF.
+    if picture_format(head):  # Before the refusals, since HEIC looks like video.
         return "picture"
-    if refusal:
+    if refusal := _refusal(head):
         raise UnreadableError(refusal)
     return "pdf" if PDF.match(head) else "text"

@@ -7,20 +7,16 @@ import pillow_heif
 import pytest
 from PIL import Image, ImageOps
 
-from fastclust.demo.scenery import draw_scene
 from fastclust.errors import UnreadableError
 from fastclust.io import pictures
 from fastclust.io.formats import kind_of
+from fastclust.io.pictures.picture import ORIENTATION
+from tests.io.pictures.files import RGB, read
 
 
 @pytest.fixture(scope="module")
 def photo():
-    return Image.fromarray(draw_scene(np.random.default_rng(0), 240, 160, kind=0))
-
-
-def read(path, size=512, page=0, **options):
-    with pictures.open_picture(str(path)) as picture:
-        return picture.pixels(page, size, **options)
+    return Image.fromarray(RGB)
 
 
 def difference(pixels, image):
@@ -73,7 +69,7 @@ def test_every_format_gives_the_same_picture_whatever_its_name(
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_pictures_are_turned_upright_once(photo, tmp_path, format, orientation):
     stored = photo.copy()
-    stored.getexif()[pictures.ORIENTATION] = orientation
+    stored.getexif()[ORIENTATION] = orientation
     save(stored, tmp_path / "photo", format, exif=stored.getexif().tobytes())
     assert difference(read(tmp_path / "photo"), ImageOps.exif_transpose(stored)) < 6
 
@@ -127,15 +123,6 @@ def test_a_truncated_picture_is_named_as_such(photo, tmp_path, format):
         read(path)
 
 
-@pytest.mark.parametrize(
-    ("name", "tags"), [("shot", {pictures.DNG_VERSION: b"\1\4\0\0"}), ("shot.NEF", {})]
-)
-def test_the_preview_of_a_raw_file_is_not_taken_for_the_photo(photo, tmp_path, name, tags):
-    photo.save(tmp_path / name, "TIFF", tiffinfo=tags)
-    with pytest.raises(UnreadableError, match="camera RAW"):
-        read(tmp_path / name)
-
-
 def test_pages_of_a_tiff_may_differ(photo, tmp_path):
     second = photo.convert("1").rotate(90, expand=True)
     photo.save(tmp_path / "two.tif", save_all=True, append_images=[second])
@@ -156,8 +143,6 @@ def test_a_thumbnail_is_small_true_in_color_and_bare(photo):
     ("head", "cause"),
     [
         (b"", "empty"),
-        (b"II*\0\x10\0\0\0CR\2\0", "RAW"),
-        (b"\0\0\0\x18ftypcrx \0\0\0\1", "RAW"),
         (b"\0\0\0\x18ftypmp42\0\0\0\0", "video"),
         (b"PK\3\4", "office"),
     ],
@@ -168,7 +153,7 @@ def test_unsupported_files_are_named(head, cause):
 
 
 @pytest.mark.parametrize(
-    "text", ["BMW sells cars", "P1 1st place", "The free world", "On %PDF-1.4"]
+    "text", ["BMW sells cars", "P1 1st place", "MMORPG news", "The free world", "On %PDF-1.4"]
 )
 def test_text_that_begins_like_a_signature_is_text(text):
     assert kind_of(text.encode()) == "text"

@@ -1,0 +1,61 @@
+"""PNG, through libpng: quicker than Pillow's reader, and it keeps all 16 bits."""
+
+import struct
+from functools import cached_property
+from typing import Any, BinaryIO
+
+from imagecodecs import png_decode
+from PIL import Image
+
+from fastclust.io.pictures.depth import with_alpha
+from fastclust.io.pictures.picture import ORIENTATION, Decoded, Picture, Request, parse_exif, quiet
+
+SIGNATURE_BYTES = 8
+# The decoder sees only these, so that metadata, however large or broken, cannot stop it.
+PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT")
+TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
+END = b"\0\0\0\0IEND\xaeB`\x82"
+GRAY, RGB = 0, 2
+
+quiet("imagecodecs")
+
+
+class PngPicture(Picture):
+    """A PNG file. Of an animation, the still picture."""
+
+    format = "PNG"
+
+    def __init__(self, file: BinaryIO, head: bytes) -> None:
+        self._file = file
+        tag, width, height, bits, color = struct.unpack_from(">4sIIBB", head, SIGNATURE_BYTES + 4)
+        if tag != b"IHDR":
+            raise ValueError("it does not begin with its header")
+        self.size, self.is_plain = (width, height), bits == 8 and color in (GRAY, RGB)
+        self._signature = head[:SIGNATURE_BYTES]
+
+    @cached_property
+    def _chunks(self) -> list[tuple[bytes, memoryview]]:
+        """Return each chunk's type and its bytes: length, type, content and checksum."""
+        self._file.seek(SIGNATURE_BYTES)
+        rest, chunks = memoryview(self._file.read()), []
+        while len(rest) >= len(END) and rest[4:8] != b"IEND":
+            stop = int.from_bytes(rest[:4]) + len(END)
+            chunks.append((bytes(rest[4:8]), rest[:stop]))
+            rest = rest[stop:]
+        return chunks
+
+    def _decode(self, request: Request) -> tuple[Decoded, Any]:
+        kept = [chunk for tag, chunk in self._chunks if tag in PIXEL_CHUNKS]
+        samples = png_decode(b"".join([self._signature, *kept, END]))
+        return with_alpha(samples), self.exif().get(ORIENTATION)
+
+    def _exif(self) -> Image.Exif:
+        chunks = dict(self._chunks)
+        if b"eXIf" in chunks:
+            return parse_exif(bytes(chunks[b"eXIf"][8:-4]))
+        if chunks.keys().isdisjoint(TEXT_CHUNKS):
+            return Image.Exif()
+        from PIL.PngImagePlugin import PngImageFile  # Older programs put EXIF or XMP into text.
+
+        self._file.seek(0)
+        return Image.Image.getexif(PngImageFile(self._file))  # Its own method would decode.
