@@ -1,11 +1,13 @@
-"""PNG, through libpng: quicker than Pillow's reader, and it keeps all 16 bits."""
+"""PNG, through libpng or Pillow."""
 
+import io
 import struct
 from functools import cached_property
 from typing import Any, BinaryIO
 
 from imagecodecs import png_decode
 from PIL import Image
+from PIL.PngImagePlugin import PngImageFile
 
 from fastclust.io.pictures.depth import with_alpha
 from fastclust.io.pictures.picture import ORIENTATION, Decoded, Picture, Request, parse_exif, quiet
@@ -31,7 +33,7 @@ class PngPicture(Picture):
         if tag != b"IHDR":
             raise ValueError("it does not begin with its header")
         self.size, self.is_plain = (width, height), bits == 8 and color in (GRAY, RGB)
-        self._signature = head[:SIGNATURE_BYTES]
+        self._signature, self._bits = head[:SIGNATURE_BYTES], bits
 
     @cached_property
     def _chunks(self) -> list[tuple[bytes, memoryview]]:
@@ -46,8 +48,15 @@ class PngPicture(Picture):
 
     def _decode(self, request: Request) -> tuple[Decoded, Any]:
         kept = [chunk for tag, chunk in self._chunks if tag in PIXEL_CHUNKS]
-        samples = png_decode(b"".join([self._signature, *kept, END]))
-        return with_alpha(samples), self.exif().get(ORIENTATION)
+        data = b"".join([self._signature, *kept, END])
+        orientation = self.exif().get(ORIENTATION)
+        # libpng keeps all 16 bits, and is the quicker unless Pillow has to work on the result.
+        is_ready = self.is_plain and not request.gray and max(self.size) < 2 * request.size
+        if is_ready or self._bits == 16:
+            return with_alpha(png_decode(data)), orientation
+        image = PngImageFile(io.BytesIO(data))
+        image.load()
+        return image, orientation
 
     def _exif(self) -> Image.Exif:
         chunks = dict(self._chunks)
@@ -55,7 +64,5 @@ class PngPicture(Picture):
             return parse_exif(bytes(chunks[b"eXIf"][8:-4]))
         if chunks.keys().isdisjoint(TEXT_CHUNKS):
             return Image.Exif()
-        from PIL.PngImagePlugin import PngImageFile  # Older programs put EXIF or XMP into text.
-
-        self._file.seek(0)
+        self._file.seek(0)  # Older programs put EXIF or XMP into text.
         return Image.Image.getexif(PngImageFile(self._file))  # Its own method would decode.

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fastclust.io.pictures import open_picture
+from fastclust.io.pictures import open_picture, to_rgb
 from tests.io.pictures.files import GRAY, RGB, deep, read
 
 XMP = b"XML:com.adobe.xmp\0\1\0\0\0"
@@ -51,7 +51,7 @@ def test_xmp_may_turn_the_picture(tmp_path):
         ("P", {"save_all": True, "append_images": [Image.new("P", (240, 160))]}),
     ],
 )
-def test_libpng_shows_what_pillow_does(tmp_path, mode, options):
+def test_both_decoders_show_the_same(tmp_path, mode, options):
     image, data = Image.fromarray(RGB), io.BytesIO()
     (image.quantize(16) if mode == "P" else image.convert(mode)).save(data, "PNG", **options)
     (tmp_path / "a").write_bytes(data.getvalue())
@@ -59,6 +59,7 @@ def test_libpng_shows_what_pillow_does(tmp_path, mode, options):
         Image.new("RGBA", image.size, "white"), Image.open(data).convert("RGBA")
     )
     np.testing.assert_array_equal(read(tmp_path / "a", gray=True), shown.convert("L"))
+    np.testing.assert_array_equal(to_rgb(read(tmp_path / "a")), shown.convert("RGB"))
 
 
 def test_16_bit_gray_may_have_alpha_and_is_not_plain(tmp_path):
