@@ -99,6 +99,18 @@ def _range(values: NDArray[Any]) -> tuple[float, float]:
 
 
 def _filled(pixels: Pixels, missing: NDArray[np.bool_]) -> Pixels:
-    """Give missing pixels the median color."""
-    pixels[missing] = np.median(pixels[~missing], axis=0)
+    """Mirror the picture into its missing parts, about the nearest pixel that is there.
+
+    Any flat color would be a feature of its own, and group the pictures that have gaps.
+    """
+    present = np.flatnonzero(~missing)
+    _, ranks = cv2.distanceTransformWithLabels(
+        missing.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    last = np.array(missing.shape)[:, np.newaxis] - 1
+    for start, stop in spans(missing.size, STRIP_SAMPLES):
+        gaps = np.unravel_index(start + np.flatnonzero(missing.flat[start:stop]), missing.shape)
+        nearest = np.array(np.unravel_index(present[ranks[gaps] - 1], missing.shape))
+        mirrored = (2 * nearest - gaps).clip(0, last)
+        pixels[gaps] = pixels[tuple(np.where(missing[tuple(mirrored)], nearest, mirrored))]
     return pixels

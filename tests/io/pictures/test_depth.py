@@ -54,7 +54,13 @@ def test_no_data_changes_no_other_pixel_and_looks_like_them(white, dtype, code, 
     samples[missing] = code
     pixels = eight_bits(samples, declared)
     np.testing.assert_array_equal(pixels[~missing], GRAY[~missing])
-    assert abs(pixels[missing].mean() - GRAY[~missing].mean()) < 20
+    assert pixels[missing].std() == pytest.approx(GRAY[~missing].std(), rel=0.3)
+
+
+def test_a_gap_is_filled_with_a_mirror_image():
+    samples = deep(RGB, 1, "f4")
+    samples[:, :20] = np.nan
+    np.testing.assert_array_equal(eight_bits(samples)[:, :20], RGB[:, 40:20:-1])
 
 
 def test_a_plain_ground_is_not_taken_for_no_data():
