@@ -1,13 +1,21 @@
-"""What each pixel's 3 × 3 neighborhood looks like, for the default image descriptor."""
+"""The loops over pixels behind the default image descriptor: patterns, colors and covariance."""
 
 import numpy as np
 
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
+
+from simd cimport FLOAT_LANES, load_float, splat_float, store_float, vfloat
 
 
 cdef extern from "math.h" nogil:
     float fabsf(float value)
     float sqrtf(float value)
+
+cdef enum:
+    SCALES = 3
+    MEASURES = 5 + 4 * SCALES  # Of a pixel, in `covariance`.
+    BLOCK = 3  # The products of this many measures with as many others fit the registers.
+    LINES = MEASURES + 1  # A line of ones gives the sums, and makes a multiple of BLOCK.
 
 cdef struct Patterns:  # A bit for each neighbor of one pixel.
     uint8_t brighter, darker, signs, magnitudes
@@ -95,27 +103,124 @@ def count_patterns(
                 completed[arcs[pixel.signs], arcs[pixel.magnitudes]] += 1
 
 
-def differentiate(const float[:, ::1] padded, float sigma, float[:, :, ::1] out):
-    """Write derivatives of an image that was blurred by `sigma` and padded by a pixel.
-
-    They are the steepness across and down, the Laplacian, and the difference of the principal
-    curvatures, each scaled so that it does not shrink with `sigma`.
-    """
-    cdef Py_ssize_t row, i
-    cdef float first = sigma / 2, second = sigma * sigma, half = 0.5, xx, yy, xy
-    cdef const float* above
-    cdef const float* here
-    cdef const float* below
+def chroma(const uint8_t[:, :, ::1] image, const float[::1] logarithms, float half_saturation):
+    """Return two planes of opposed colors, given the logarithm to take for each level."""
+    cdef Py_ssize_t size = image.shape[0] * image.shape[1], i
+    planes = np.empty((2, image.shape[0], image.shape[1]), np.float32)
+    cdef float[:, :, ::1] out = planes
+    cdef float* ratios = &out[0, 0, 0]
+    cdef const uint8_t* pixels = &image[0, 0, 0]
+    cdef float red, green
     with nogil:
-        for row in range(out.shape[1]):
-            above, here, below = &padded[row, 1], &padded[row + 1, 1], &padded[row + 2, 1]
-            # Two loops, as the compiler vectorizes only those that touch few arrays.
-            for i in range(out.shape[2]):
-                out[0, row, i] = first * fabsf(here[i + 1] - here[i - 1])
-                out[1, row, i] = first * fabsf(below[i] - above[i])
-            for i in range(out.shape[2]):
-                xx = (here[i + 1] - here[i]) - (here[i] - here[i - 1])
-                yy = (below[i] - here[i]) - (here[i] - above[i])
-                xy = half * ((below[i + 1] - below[i - 1]) - (above[i + 1] - above[i - 1]))
-                out[2, row, i] = second * (xx + yy)
-                out[3, row, i] = second * sqrtf((xx - yy) * (xx - yy) + xy * xy)
+        for i in range(size):
+            red, green = logarithms[pixels[3 * i]], logarithms[pixels[3 * i + 1]]
+            ratios[i] = red - green
+            ratios[size + i] = (red + green) / 2 - logarithms[pixels[3 * i + 2]]
+        for i in range(2 * size):
+            ratios[i] /= fabsf(ratios[i]) + half_saturation
+    return planes
+
+
+def count_colors(
+    const float[:, :, ::1] chroma, const float[:, ::1] gray, int32_t[:, :, ::1] counts
+):
+    """Count pixels by `gray`, from 0 to under 256, and by two planes between -1 and 1."""
+    cdef Py_ssize_t size = gray.shape[0] * gray.shape[1], i
+    cdef int32_t bins = counts.shape[1]
+    cdef float per_level = counts.shape[0] / 256.0, half = bins / 2.0
+    cdef int32_t[::1] cells = np.empty(size, np.int32)
+    cdef const float* levels = &gray[0, 0]
+    cdef const float* planes = &chroma[0, 0, 0]
+    cdef int32_t* flat = &counts[0, 0, 0]
+    with nogil:
+        for i in range(size):
+            cells[i] = bins * (
+                bins * <int32_t> (levels[i] * per_level) + <int32_t> ((planes[i] + 1) * half)
+            ) + <int32_t> ((planes[size + i] + 1) * half)
+        for i in range(size):
+            flat[cells[i]] += 1
+
+
+# Writes four lines, `stride` apart, for a row of an image blurred by `sigma`: the steepness
+# across and down, the Laplacian, and the difference of the principal curvatures. Each is scaled so
+# that it does not shrink with `sigma`.
+cdef void differentiate(
+    const float* here, Py_ssize_t width, float sigma, float* out, Py_ssize_t stride
+) noexcept nogil:
+    cdef const float* above = here - (width + 2)
+    cdef const float* below = here + (width + 2)
+    cdef float first = sigma / 2, second = sigma * sigma, half = 0.5, xx, yy, xy
+    cdef Py_ssize_t i
+    # Two loops, as the compiler vectorizes only those that touch few arrays.
+    for i in range(width):
+        out[i] = first * fabsf(here[i + 1] - here[i - 1])
+        out[stride + i] = first * fabsf(below[i] - above[i])
+    for i in range(width):
+        xx = (here[i + 1] - here[i]) - (here[i] - here[i - 1])
+        yy = (below[i] - here[i]) - (here[i] - above[i])
+        xy = half * ((below[i + 1] - below[i - 1]) - (above[i + 1] - above[i - 1]))
+        out[2 * stride + i] = second * (xx + yy)
+        out[3 * stride + i] = second * sqrtf((xx - yy) * (xx - yy) + xy * xy)
+
+
+# Adds the products of every two of the `lines` to the lower triangle of `sums`, a vector to each.
+cdef void add_products(const float* lines, Py_ssize_t stride, float* sums) noexcept nogil:
+    cdef vfloat[BLOCK][BLOCK] block
+    cdef vfloat[BLOCK] left
+    cdef vfloat right
+    cdef Py_ssize_t down, across, top, side, a, b, x
+    for down in range(LINES // BLOCK):
+        for across in range(down + 1):
+            top, side = BLOCK * down, BLOCK * across
+            for a in range(BLOCK):
+                for b in range(BLOCK):
+                    block[a][b] = load_float(sums + ((top + a) * LINES + side + b) * FLOAT_LANES)
+            for x in range(stride // FLOAT_LANES):
+                for a in range(BLOCK):
+                    left[a] = load_float(lines + (top + a) * stride + x * FLOAT_LANES)
+                for b in range(BLOCK):
+                    right = load_float(lines + (side + b) * stride + x * FLOAT_LANES)
+                    for a in range(BLOCK):
+                        block[a][b] += left[a] * right
+            for a in range(BLOCK):
+                for b in range(BLOCK):
+                    store_float(sums + ((top + a) * LINES + side + b) * FLOAT_LANES, block[a][b])
+
+
+def covariance(
+    const float[:, :, ::1] blurs, const float[::1] sigmas, const float[:, :, ::1] chroma
+):
+    """Return the covariance of each pixel's place, gray, two chromas and derivatives.
+
+    `blurs` are the gray image, padded by a pixel, at three `sigmas`. The place is the height
+    and the distance from the middle, where the edges are 1 away. Only the lower triangle is valid.
+    The measures of one row are made and multiplied while they are in the first cache.
+    """
+    cdef Py_ssize_t height = chroma.shape[1], width = chroma.shape[2], y, x, scale, plane
+    cdef Py_ssize_t stride = (width + FLOAT_LANES - 1) // FLOAT_LANES * FLOAT_LANES
+    cdef float[:, ::1] lines = np.zeros((LINES, stride), np.float32)
+    cdef float[::1] across = np.empty(width, np.float32)
+    products = np.zeros((LINES, LINES, FLOAT_LANES), np.float32)
+    cdef float[:, :, ::1] sums = products
+    cdef const float* source
+    cdef float down, middle
+    with nogil:
+        for x in range(width):
+            across[x], lines[MEASURES, x] = <float> (2 * x + 1 - width) / width, 1
+        for y in range(height):
+            down = <float> (2 * y + 1 - height) / height
+            for x in range(width):
+                lines[0, x], lines[1, x] = down, sqrtf(down * down + across[x] * across[x])
+            # Measured from one of their own values, the large planes lose less to rounding.
+            for plane in range(3):
+                source = &chroma[plane - 1, y, 0] if plane else &blurs[0, y + 1, 1]
+                middle = chroma[plane - 1, height // 2, 0] if plane else blurs[0, height // 2, 1]
+                for x in range(width):
+                    lines[2 + plane, x] = source[x] - middle
+            for scale in range(SCALES):
+                source = &blurs[scale, y + 1, 1]
+                differentiate(source, width, sigmas[scale], &lines[5 + 4 * scale, 0], stride)
+            add_products(&lines[0, 0], stride, &sums[0, 0, 0])
+    moments = products @ np.full(FLOAT_LANES, 1.0 / (height * width))
+    means = moments[MEASURES, :MEASURES]
+    return moments[:MEASURES, :MEASURES] - means[:, None] * means

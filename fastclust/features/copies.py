@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from fastclust._ext import resampling
 from fastclust.features.descriptor import Arrays, Descriptor
 from fastclust.features.projection import unit_rows
 from fastclust.kernels.approximate import approximate_knn
@@ -76,9 +77,11 @@ def _describe(describe: Callable[[NDArray[np.uint8]], Arrays], image: NDArray[np
 
 
 def _shrunk(image: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
-    # Areas average quickly only by whole factors.
-    whole = cv2.resize(image, (min(32 * side, 256),) * 2)
-    return np.asarray(cv2.resize(whole, (side, side), interpolation=cv2.INTER_AREA), np.uint8)
+    if min(image.shape[:2]) < side:
+        return np.asarray(cv2.resize(image, (side, side)), np.uint8)
+    return resampling.average_areas(
+        np.ascontiguousarray(np.atleast_3d(image)), side, side
+    ).squeeze()
 
 
 def _stack(records: Sequence[Arrays], indices: Any) -> list[NDArray[np.float32]]:

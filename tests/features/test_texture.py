@@ -1,11 +1,13 @@
 import cv2
 import numpy as np
 import pytest
+from scipy.linalg import logm
 
 from fastclust.errors import FeaturelessError
 from fastclust.features.embedding import embed
 from fastclust.features.texture import DEFAULT, PUBLISHED, color, structure
 from fastclust.kernels.texture import HARALICK_FEATURES
+from tests.twins import patterns
 from tests.twins import texture as twin
 
 both = pytest.mark.parametrize("descriptor", [DEFAULT, PUBLISHED], ids=["default", "published"])
@@ -34,19 +36,31 @@ def test_patterns_equal_the_twin(instruction_set, rng, shape):
     np.testing.assert_allclose(completed[0], expected[1])
 
 
-def test_derivatives_of_a_quadratic(instruction_set):
-    y, x = np.mgrid[-20:21, -30:31].astype(np.float32)
-    out = np.empty((structure.DERIVATIVES, *x.shape), np.float32)
-    structure.write_derivatives(2 * x - 5 * y + 2 * x * x + y * y / 2 + 2 * x * y, out)
-    expected = [[2 * s, 5 * s, 5 * s * s, 5 * s * s] for s in structure.SIGMAS]
-    np.testing.assert_allclose(out[:, 20, 30], np.ravel(expected), rtol=1e-4)
+@pytest.mark.parametrize("shape", [(1, 1), (9, 16), (23, 37)])
+def test_log_covariance_equals_the_twin(instruction_set, rng, shape):
+    gray = rng.normal(200, 9, shape).astype(np.float32)
+    colors = rng.normal(0.5, 0.1, (2, *shape)).astype(np.float32)
+    blurs = [np.pad(gray, 1, "reflect")]
+    for more in np.sqrt(np.diff(structure.SIGMAS**2)):
+        blurs.append(cv2.GaussianBlur(blurs[-1], (0, 0), float(more)))
+    measures = patterns.measures(blurs, structure.SIGMAS, colors) * structure.GAINS
+    floor = structure.LEAST_VARIANCE * np.eye(len(structure.GAINS))
+    expected = logm(np.cov(measures.T, bias=True) + floor)
+    found = structure.log_covariance(gray, colors)
+    np.testing.assert_allclose(found[: len(expected)], expected.diagonal(), atol=0.01)
+    assert np.linalg.norm(found) == pytest.approx(np.linalg.norm(expected), rel=1e-3)
 
 
-def test_log_covariance_keeps_the_norm_of_the_matrix_logarithm(rng):
-    planes = rng.normal(50, 3, (4, 9, 11)).cumsum(axis=0).astype(np.float32)
-    covariance = np.cov(planes.reshape(4, -1), bias=True) + structure.LEAST_VARIANCE * np.eye(4)
-    norm = np.linalg.norm(structure.log_covariance(planes))
-    assert norm == pytest.approx(np.linalg.norm(np.log(np.linalg.eigvalsh(covariance))), rel=1e-4)
+def test_colors_equal_the_twin(instruction_set, rng, monkeypatch):
+    monkeypatch.setattr(color, "_blur", lambda bins, sigma: np.eye(bins))
+    image, gray = rng.integers(0, 256, (11, 19, 3), np.uint8), rng.uniform(0, 255, (11, 19))
+    planes = color.chroma(image)
+    expected = patterns.chroma(image, color.DARK_OFFSET, color.HALF_SATURATION)
+    np.testing.assert_allclose(planes, expected, atol=1e-5)
+    shares = color.color_histogram(planes, gray.astype(np.float32))
+    points = np.c_[gray.ravel(), planes.reshape(2, -1).T]
+    counts, _ = np.histogramdd(points, shares.shape, [(0, 256), (-1, 1), (-1, 1)])
+    np.testing.assert_allclose(shares, counts / gray.size)
 
 
 def test_the_most_extreme_colors_fall_within_the_histogram():

@@ -1,5 +1,7 @@
 """Slow, obvious versions of the loops over pixels and glyphs."""
 
+from itertools import combinations
+
 import numpy as np
 from scipy import ndimage
 from scipy.sparse.csgraph import connected_components
@@ -51,3 +53,18 @@ def edge_histogram(square, zones):
         parts = np.linalg.solve([np.cos(angles), np.sin(angles)], [dx[cell], dy[cell]])
         planes[first % 8][cell], planes[(first + 1) % 8][cell] = parts
     return zones @ planes @ zones.T
+
+
+def join_stacked(boxes, gap, tallest):
+    """Return a label for each box that is the least index in its stack."""
+
+    def holds_middle(a, b):
+        return a[0] < (b[0] + b[2]) / 2 < a[2]
+
+    labels = np.arange(len(boxes))
+    for (i, a), (j, b) in combinations(enumerate(boxes), 2):
+        near = max(a[1], b[1]) - min(a[3], b[3]) < gap
+        short = max(a[3], b[3]) - min(a[1], b[1]) < tallest
+        if near and short and (holds_middle(a, b) or holds_middle(b, a)):
+            labels[np.isin(labels, labels[[i, j]])] = labels[[i, j]].min()
+    return labels

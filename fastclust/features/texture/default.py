@@ -25,11 +25,6 @@ TERNARY_SPREAD = 0.35
 COMPLETED_SPREAD = 0.3
 COVARIANCE_SPREAD = 3.0
 
-# These bring the other planes of the covariance to the size of the derivatives.
-GRAY_GAIN = 1 / 8
-CHROMA_GAIN = 16
-PLACE_GAIN = 8
-
 ZOOM_DAMPING = 15  # A direction in which zooming has variance v shrinks by sqrt(1 + this * v).
 
 
@@ -72,20 +67,11 @@ def _texture(
     colors: NDArray[np.float32],
 ) -> NDArray[np.float64]:
     """Join the patterns of all octaves with the covariance of place, color and derivatives."""
-    down, across = (
-        np.arange(1 - n, n, 2, dtype=np.float32) * (PLACE_GAIN / n) for n in smooth.shape
-    )
-    planes = np.empty((5 + structure.DERIVATIVES, *smooth.shape), np.float32)
-    planes[0] = down[:, np.newaxis]
-    planes[1] = np.sqrt(np.add.outer(down**2, across**2))
-    planes[2] = GRAY_GAIN * smooth
-    planes[3:5] = CHROMA_GAIN * colors
-    structure.write_derivatives(smooth, planes[5:])
     return np.concatenate(
         [
-            np.sqrt(ternary.mean(axis=0)) / TERNARY_SPREAD,
-            np.sqrt(completed.mean(axis=0)) / COMPLETED_SPREAD,
-            structure.log_covariance(planes) / COVARIANCE_SPREAD,
+            np.sqrt(ternary.sum(axis=0) / OCTAVES) / TERNARY_SPREAD,
+            np.sqrt(completed.sum(axis=0) / OCTAVES) / COMPLETED_SPREAD,
+            structure.log_covariance(smooth, colors) / COVARIANCE_SPREAD,
         ]
     )
 

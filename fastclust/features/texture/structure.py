@@ -7,13 +7,18 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from fastclust._ext import patterns
+from fastclust.features.texture._loops import DERIVATIVES, SCALES, loops
 
 TERNARY_MARGIN = 3  # Gray levels by which a neighbor must differ, to stand clear of noise.
 IRREGULAR = 9  # The arc length given to a pattern that is not one arc.
-SIGMAS = (0.6, 1.0, 2.0)  # The first is the blur that a halved image has already.
-DERIVATIVES = 4 * len(SIGMAS)
+SIGMAS = np.array([0.6, 1, 2], np.float32)  # The first is the blur that a halved image has already.
+# These bring place, gray and chroma to the size of the derivatives.
+GAINS = np.array([8, 8, 1 / 8, 16, 16, *[1] * DERIVATIVES])
 LEAST_VARIANCE = 0.02  # Added before the logarithm, so that noise in a flat image counts little.
+
+_MORE_BLUR = np.sqrt(np.diff(SIGMAS**2)).tolist()
+_PAIR_GAINS = np.outer(GAINS, GAINS)
+_BELOW_DIAGONAL = np.tri(len(GAINS), k=-1, dtype=bool)
 
 
 def pattern_shares(
@@ -21,10 +26,11 @@ def pattern_shares(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return the shares of local ternary and of completed local binary patterns, a row an octave.
 
-    Ternary patterns keep their direction and depend on contrast. Completed ones, which pair signs
-    with magnitudes, depend on neither. An octave with no 3 × 3 block has a row of zeros.
+    Ternary patterns (Tan and Triggs, 2010) keep their direction and depend on contrast. Completed
+    ones (Guo, Zhang and Zhang, 2010), which pair signs with magnitudes, depend on neither.
+    An octave with no 3 × 3 block has a row of zeros.
     """
-    arcs, count = _arc_lengths(), patterns.count_patterns
+    arcs, count = _arc_lengths(), loops.count_patterns
     ternary = np.zeros((octaves, 2, 256), np.int64)
     completed = np.zeros((octaves, IRREGULAR + 1, IRREGULAR + 1), np.int64)
     octave: NDArray[Any] = gray
@@ -41,26 +47,20 @@ def pattern_shares(
     return uniform / pixels, completed.reshape(octaves, -1) / pixels
 
 
-def write_derivatives(gray: NDArray[np.float32], out: NDArray[np.float32]) -> None:
-    """Fill the `DERIVATIVES` planes of `out`: two slopes and two curvatures at each of `SIGMAS`."""
-    blurred: NDArray[Any] = cv2.copyMakeBorder(gray, 1, 1, 1, 1, cv2.BORDER_REFLECT_101)
-    for scale, sigma in enumerate(SIGMAS):
-        if scale:
-            blurred = cv2.GaussianBlur(blurred, (0, 0), (sigma**2 - SIGMAS[scale - 1] ** 2) ** 0.5)
-        patterns.differentiate(blurred, sigma, out[4 * scale : 4 * scale + 4])
+def log_covariance(gray: NDArray[np.float32], colors: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Return how place, gray, the two planes of `colors` and Gaussian derivatives vary together.
 
-
-def log_covariance(planes: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Return the matrix logarithm of the planes' covariance, as a vector of the same norm.
-
-    Euclidean distance suits the logarithms of covariance matrices, and not the matrices. The
-    planes are centered in place: a copy would cost more than the product.
+    This is the region covariance of Tuzel, Porikli and Meer (2006). Euclidean distance suits not
+    such matrices but their logarithms (Arsigny et al., 2006), so that is returned, as a vector of
+    the same norm.
     """
-    rows = planes.reshape(len(planes), -1)
-    rows -= np.einsum("ij->i", rows)[:, np.newaxis] / rows.shape[1]
-    variances, axes = np.linalg.eigh((rows @ rows.T).astype(np.float64) / rows.shape[1])
+    blurs = np.empty((SCALES, gray.shape[0] + 2, gray.shape[1] + 2), np.float32)
+    cv2.copyMakeBorder(gray, 1, 1, 1, 1, cv2.BORDER_REFLECT_101, blurs[0])
+    for scale in range(1, SCALES):
+        cv2.GaussianBlur(blurs[scale - 1], (0, 0), _MORE_BLUR[scale - 1], blurs[scale])
+    variances, axes = np.linalg.eigh(loops.covariance(blurs, SIGMAS, colors) * _PAIR_GAINS)
     logarithm = (axes * np.log(np.maximum(variances, 0) + LEAST_VARIANCE)) @ axes.T
-    return np.append(logarithm.diagonal(), 2**0.5 * logarithm[np.tri(len(rows), k=-1, dtype=bool)])
+    return np.concatenate([logarithm.diagonal(), 2**0.5 * logarithm[_BELOW_DIAGONAL]])
 
 
 @cache

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from fastclust._ext import load
+from fastclust._ext import glyphs
 from tests.twins import glyphs as twin
 
 
 @pytest.fixture
 def kernels(instruction_set):
-    return load("glyphs")
+    return glyphs
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 70), (70, 1), (33, 131)])
@@ -56,3 +56,12 @@ def test_edge_histograms_split_each_gradient_between_two_directions(kernels, rng
     squares, zones = rng.random((3, 16, 16), np.float32), rng.random((4, 16), np.float32)
     expected = [twin.edge_histogram(square, zones) for square in squares]
     np.testing.assert_allclose(kernels.edge_histograms(squares, zones), expected, rtol=1e-4)
+
+
+def test_stacks_equal_the_twin(kernels, rng):
+    corners = rng.uniform(0, 100, (120, 2))
+    boxes = np.hstack([corners, corners + rng.uniform(1, 9, (120, 2))], dtype=np.float32)
+    boxes = boxes[np.argsort(boxes[:, 0])]
+    expected = np.unique(twin.join_stacked(boxes, 3, 14), return_inverse=True)[1]
+    assert 20 < expected.max() < 100
+    np.testing.assert_array_equal(kernels.join_stacked(boxes, 3, 14), expected)
