@@ -31,6 +31,11 @@ def outcome_of(job, rows, *, preview=lambda record: None, **fields):
     return Outcome(job, rows, preview=preview, **fields)
 
 
+def answer(page, text):
+    page.fill("#chooser input", text)
+    page.keyboard.press("Enter")
+
+
 def saved_names(page):
     """Save the corrections by a click, and return the file's names by path or id."""
     with page.expect_download() as saving:

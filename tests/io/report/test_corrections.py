@@ -5,14 +5,9 @@ import pytest
 from fastclust.io.outcome import Outcome, Row
 from fastclust.io.report import write_report
 from fastclust.io.results import escape
-from tests.io.report.conftest import saved_names
+from tests.io.report.conftest import answer, saved_names
 
 expect = pytest.importorskip("playwright.sync_api").expect
-
-
-def answer(page, text):
-    page.fill("#chooser input", text)
-    page.keyboard.press("Enter")
 
 
 def chain(*numbers):
