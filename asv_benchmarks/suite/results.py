@@ -40,7 +40,7 @@ def photo_outcome(count: int) -> Outcome:
         for i in range(count)
         for back in range(1, min(i % SCENE_SIZE, LINKS_A_PHOTO) + 1)
     ]
-    return Outcome("scenes", rows, links=links, preview=lambda record: jpeg.getvalue())
+    return Outcome("scenes", rows, links=links, previews=lambda ids: [jpeg.getvalue()] * len(ids))
 
 
 def text_outcome(count: int) -> Outcome:
@@ -50,7 +50,7 @@ def text_outcome(count: int) -> Outcome:
         Row(f"/texts/{i // 500}/{i:06}.txt", i % 20, "ok", "", None, 0.9, 0, i)
         for i in range(count)
     ]
-    return Outcome("documents", rows, preview=lambda record: excerpts[record % 3])
+    return Outcome("documents", rows, previews=lambda ids: [excerpts[at % 3] for at in ids])
 
 
 def vector_outcome(count: int) -> Outcome:

@@ -108,7 +108,7 @@ def demo(
     from fastclust.demo import write_collection
 
     photos, truth = write_collection(output, seed)
-    common = shared.Common(jobs, seed, quiet, as_json)
+    common = shared.Common(jobs=jobs, seed=seed, quiet=quiet, as_json=as_json)
     launch("scenes", {"paths": photos, "output": output, **vars(common)})
     if not quiet:
         say(f"To check it against the answers: fastclust score {output} --truth {truth}")

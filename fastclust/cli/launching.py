@@ -20,9 +20,9 @@ def launch(job: str, options: dict[str, Any]) -> None:
         KEYWORDS.get(name, name): value for name, value in options.items() if value is not None
     }
     quiet, as_json = given.pop("quiet"), given.pop("as_json")
-    require_present(given.get("embeddings"))
+    require_present(given.get("embeddings"), given.get("names"))
     inputs = given.pop("file", None) or _paths(
-        given.pop("paths", []), given.pop("files_from", None)
+        given.pop("paths", []), given.pop("files_from", None), given.get("add", False)
     )
     with ExitStack() as stack:
         given["progress"] = stack.enter_context(progress_display(quiet))
@@ -42,8 +42,8 @@ def require_present(*paths: Path | str | None) -> None:
             raise UsageError(f"no such file or folder: {path}")
 
 
-def _paths(named: list[Path], listing: str | None) -> list[Path | str]:
-    if not named and listing is None:
+def _paths(named: list[Path], listing: str | None, add: bool) -> list[Path | str]:
+    if not named and listing is None and not add:
         raise UsageError("name at least one file or folder, or give --files-from")
     require_present(*named, None if listing == "-" else listing)
     if listing is None:

@@ -23,6 +23,13 @@ Json = Annotated[bool, Option("--json", help="Print the summary as JSON on stand
 class Common:
     """For every job."""
 
+    names: Annotated[
+        Path | None,
+        Option(metavar="SOURCE", help="Name some inputs: a path,name table, or named subfolders."),
+    ] = None
+    forget: Annotated[
+        bool, Option("--forget", help="Drop the earlier inputs that this run lacks.")
+    ] = False
     jobs: Jobs = None
     seed: Seed = 0
     quiet: Quiet = False
@@ -36,6 +43,11 @@ class Files:
     paths: Annotated[
         list[Path] | None,
         Argument(metavar="PATH", help="Files, and folders to search.", readable=False),
+    ] = None
+    add: Annotated[bool, Option("--add", help="Keep the earlier inputs in as well.")] = False
+    exclude: Annotated[
+        list[str] | None,
+        Option(metavar="GLOB", help="Leave out matching files and folders. Repeatable."),
     ] = None
     sort_into: Annotated[
         Path | None, Option(metavar="DIR", help="Make a folder of links for each group.")

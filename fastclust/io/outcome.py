@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastclust.io.permissions import OPEN, Permissions
+
 Job = Literal["scenes", "documents", "images", "vectors"]
 Status = Literal["ok", "unmatched", "skipped"]
 
@@ -76,8 +78,8 @@ class Caption(NamedTuple):
     words: list[str]
 
 
-def _no_preview(record: int) -> None:
-    return None
+def _no_previews(records: Sequence[int]) -> list[bytes | str | None]:
+    return [None] * len(records)
 
 
 @dataclass
@@ -96,10 +98,14 @@ class Outcome:
         For scenes, further pairs of rows within a scene that are worth matching, shape (n, 2).
     vectors
         For tables, the vector of each row.
-    preview
-        Fetches a record's JPEG thumbnail (bytes) or excerpt (str), if it has one.
+    previews
+        Fetches each record's JPEG thumbnail (bytes) or excerpt (str), if it has one.
     names
         The name of each group that has one, by group number.
+    masks
+        For scenes, the path of each photo's mask, by the photo's path.
+    permissions
+        How readable the files that quote or show the inputs may be.
     """
 
     job: Job
@@ -109,8 +115,10 @@ class Outcome:
     links: Sequence[Link] = ()
     near_pairs: NDArray[np.integer] | None = None
     vectors: NDArray[np.floating] | None = None
-    preview: Callable[[int], bytes | str | None] = _no_preview
+    previews: Callable[[Sequence[int]], list[bytes | str | None]] = _no_previews
     names: dict[int, str] = field(default_factory=dict)
+    masks: dict[str, str] = field(default_factory=dict)
+    permissions: Permissions = OPEN
 
     def groups(self) -> dict[int, list[int]]:
         """Return the row indices of each group, by rising number, the most typical row first."""

@@ -17,6 +17,7 @@ from pathlib import Path, PurePosixPath
 from typing import Self
 
 from fastclust.errors import FastclustError
+from fastclust.io.permissions import OPEN, Permissions
 
 LEDGER = ".fastclust-files"
 _PARTIAL = ".fastclust-{}.partial"
@@ -41,11 +42,13 @@ class OwnedFolder:
     """A folder in which fastclust replaces and removes its own entries, and only those.
 
     Use it as a context manager, one at a time for a folder. Names are relative to the folder,
-    with forward slashes. Missing folders are made.
+    with forward slashes. Missing folders are made. Nothing written is more readable than
+    `permissions` allow.
     """
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
+    def __init__(self, folder: str | os.PathLike[str], permissions: Permissions = OPEN) -> None:
         self.folder = Path(folder)
+        self._permissions = permissions
         self._fingerprints = _read_ledger(self.folder / LEDGER)
         self._current: set[str] = set()
 
@@ -100,12 +103,14 @@ class OwnedFolder:
     def writing(self, name: str) -> Iterator[Path]:
         """Yield a temporary path for a file or link, which becomes `name` if all goes well."""
         with _partial(self.folder, self.folder / name) as partial:
+            self._permissions.create(partial)
             yield partial
             self.check(name)
             for parent in map(str, reversed(PurePosixPath(name).parents[:-1])):
                 if not (self.folder / parent).is_dir():
                     self._announce(parent, _FOLDER)
                     (self.folder / parent).mkdir()
+                self._permissions.restrict(self.folder / parent)
             fingerprint = fingerprint_of(partial)
             self._announce(name, fingerprint)
             partial.replace(self.folder / name)

@@ -1,13 +1,16 @@
 r"""The result tables, ``clusters.csv`` and ``links.csv``.
 
-Both are UTF-8. Names and reasons are written as they are, but for two escapes, which
+Both are UTF-8, with a byte order mark unless they are plain ASCII: without one Excel garbles
+accents. Names and reasons are written as they are, but for two escapes, which
 `read_clusters` undoes:
 
 - A byte of a file name that is not UTF-8 is written as Python prints it: ``\udce9`` for 0xE9.
 - Text that a spreadsheet would run as a formula gets an apostrophe in front.
 """
 
+import codecs
 import csv
+import io
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -20,6 +23,10 @@ from fastclust.io.owned import OwnedFolder
 
 CLUSTERS = "clusters.csv"
 LINKS = "links.csv"
+COLUMNS = (
+    *("cluster", "status", "reason", "page", "confidence", "name"),
+    *("read_as", "script", "rotation", "encoding"),
+)
 
 # Text that only looks like an escape is escaped as well, so that reading is exact.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
@@ -49,6 +56,7 @@ def unescape(cell: str) -> str:
 def write_clusters(outcome: Outcome, folder: str | os.PathLike[str]) -> Path:
     """Write ``clusters.csv``, with a row for every input, and return its path."""
     key = "id" if outcome.job == "vectors" else "path"
+    names = {number: escape(name) for number, name in outcome.names.items()}
     rows = (
         (
             escape(row.name),
@@ -57,21 +65,27 @@ def write_clusters(outcome: Outcome, folder: str | os.PathLike[str]) -> Path:
             row.reason and escape(row.reason),
             row.page,
             None if row.confidence is None else f"{row.confidence:.3f}",
+            names.get(row.cluster),
+            row.read_as,
+            row.script,
+            row.rotation,
+            row.encoding,
         )
         for row in outcome.rows
     )
-    header = (key, "cluster", "status", "reason", "page", "confidence")
-    return _write_table(folder, CLUSTERS, header, rows)
+    return _write_table(outcome, Path(folder, CLUSTERS), (key, *COLUMNS), rows)
 
 
 def write_links(outcome: Outcome, folder: str | os.PathLike[str]) -> Path:
     """Write ``links.csv``, with a row for every verified pair of photos, and return its path."""
     names = [escape(row.name) for row in outcome.rows]
+    scenes = [row.cluster for row in outcome.rows]
     rows = (
-        (names[link.first], names[link.second], link.matches, outcome.rows[link.first].cluster)
-        for link in outcome.links
+        (names[a], names[b], matches, scenes[a] if scenes[a] == scenes[b] else -1)
+        for a, b, matches, *_ in outcome.links
     )
-    return _write_table(folder, LINKS, ("first", "second", "matches", "cluster"), rows)
+    header = ("first", "second", "matches", "cluster")
+    return _write_table(outcome, Path(folder, LINKS), header, rows)
 
 
 def read_clusters(folder: str | os.PathLike[str]) -> list[Row]:
@@ -99,21 +113,27 @@ def _parse_row(cells: dict[str, str]) -> Row:
         unescape(cells.get("reason", "")),
         int(cells["page"]) if cells.get("page") else None,
         float(cells["confidence"]) if cells.get("confidence") else None,
+        read_as=cells.get("read_as", ""),
+        script=cells.get("script", ""),
+        rotation=int(cells["rotation"]) if cells.get("rotation") else None,
+        encoding=cells.get("encoding", ""),
     )
 
 
 def _write_table(
-    folder: str | os.PathLike[str],
-    name: str,
-    header: Sequence[str],
-    rows: Iterable[Sequence[object]],
+    outcome: Outcome, path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]
 ) -> Path:
+    is_ascii = all(map(str.isascii, outcome.names.values())) and all(
+        row.name.isascii() and row.reason.isascii() for row in outcome.rows
+    )
     with (
-        OwnedFolder(folder) as owned,
-        owned.writing(name) as partial,
-        partial.open("w", encoding="utf-8", newline="") as file,
+        OwnedFolder(path.parent, outcome.permissions) as owned,
+        owned.writing(path.name) as partial,
+        partial.open("wb") as file,
+        io.TextIOWrapper(file, "utf-8", newline="") as text,
     ):
-        writer = csv.writer(file)
+        file.write(b"" if is_ascii else codecs.BOM_UTF8)
+        writer = csv.writer(text)
         writer.writerow(header)
         writer.writerows(rows)
-    return Path(folder) / name
+    return path

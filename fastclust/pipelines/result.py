@@ -63,6 +63,11 @@ class Result:
         return {group: [self.rows[index] for index in members[group]] for group in members}
 
     @property
+    def names(self) -> dict[int, str]:
+        """The name of each group that has one."""
+        return self._outcome.names
+
+    @property
     def captions(self) -> dict[int, Caption]:
         """The ``script`` and most distinctive ``words`` of each group of texts."""
         return self._outcome.captions
@@ -92,7 +97,7 @@ class Result:
 
     def write_files(self, state: State, folder: Path, *, colmap: bool) -> None:
         """Write the result files into the folder whose `state` is open."""
-        outcome = replace(self._outcome, preview=state.preview)
+        outcome = replace(self._outcome, previews=state.previews)
         if colmap and outcome.job != "scenes":
             raise UsageError(f"only scenes can be written for COLMAP, not {outcome.job}")
         write_clusters(outcome, folder)

@@ -1,7 +1,7 @@
 """The frame around every job: its options, its output folder and its threads."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,8 +10,12 @@ from typing import Any, Self, TypeAlias, TypedDict
 from fastclust._checks import integer
 from fastclust.errors import FastclustError, UsageError
 from fastclust.io.finding import PathLike, absolute, find_files
-from fastclust.io.outcome import Job, Outcome
+from fastclust.io.outcome import Job, Outcome, Row
+from fastclust.io.roster import Keys, Roster, id_keys, read_given
+from fastclust.io.state import STATE_NAME, State
+from fastclust.pipelines.naming import NameSource, Naming
 from fastclust.pipelines.result import Result, open_state
+from fastclust.pipelines.settling import Members, Settler, Similarities
 from fastclust.pipelines.stage import Progress, Stage
 from fastclust.pipelines.tasks import File
 from fastclust.threads import libraries_on_one_thread, thread_count
@@ -29,6 +33,14 @@ class RunOptions(TypedDict, total=False):
     output
         The folder for the result files and the state, from which a later call goes on. By
         default nothing is kept.
+    names
+        Names for some inputs: a table, a folder of named subfolders, or a mapping from path or id
+        to name. Inputs with one name share a group, and the others follow their neighbors.
+    add, forget
+        What becomes of the earlier inputs of `output` that this call lacks: they stay in, or are
+        dropped. With neither, such a call is refused.
+    exclude
+        Glob patterns of files and folders to leave out.
     sort_into, copy
         A folder to fill with one folder of links, or of copies, for each group.
     n_jobs
@@ -42,6 +54,10 @@ class RunOptions(TypedDict, total=False):
     """
 
     output: PathLike | None
+    names: NameSource | None
+    add: bool
+    forget: bool
+    exclude: str | Iterable[str]
     sort_into: PathLike | None
     copy: bool
     n_jobs: int
@@ -71,6 +87,10 @@ class Run:
             raise UsageError("--copy needs --sort-into")
         if self._paths and not any(map(os.path.lexists, self._paths)):
             raise UsageError(f"no such file or folder: {self._paths[0]}")
+        self._naming = Naming(options.get("names"), of_files=job != "vectors")
+        self._files: list[File] = []
+        self._notes: list[str] = []
+        self.names: dict[int, str] = {}
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -88,12 +108,55 @@ class Run:
 
     def files(self) -> list[File]:
         """Find and identify the input files."""
-        paths = find_files(self._paths, self._outputs)
+        paths = find_files(self._paths, self._outputs, self._options.get("exclude", ()))
         if not paths:
             raise FastclustError(
                 f"there are no files in {', '.join(map(str, self._paths)) or 'the list'}"
             )
-        return self.stage.identify(paths)
+        self._files = self.stage.identify(paths)
+        return self._files
+
+    def settle(
+        self,
+        rows: Sequence[Row],
+        similarities: Similarities,
+        *,
+        like: PathLike | None = None,
+        keys: Keys | None = None,
+        min_size: int = 1,
+    ) -> None:
+        """Apply names and lasting group numbers to all the rows of a job, in place.
+
+        Afterwards `names` holds the name of each group that has one.
+
+        Parameters
+        ----------
+        similarities
+            Gives the weighted graph among some rows of one group, where names contest it.
+        like
+            The earlier result that the rows were placed in, whose numbers they have.
+        keys
+            What identifies each row from run to run, if not its record.
+        min_size
+            Smaller groups are dissolved, unless they have a name.
+        """
+        members, last = Members.of(rows, self.state, keys), Roster.read(self.state)
+        if self.job == "vectors" and last.numbers_of(members.keys).max(initial=-1) < 0:
+            last = last.rekeyed(id_keys(row.name for row in members.rows), members.keys)
+        with self.state.transaction():
+            given = self._naming.update(self.state, members, last, self._files)
+            if like is None:
+                settler = Settler(members, given, similarities, linked=self.job == "scenes")
+                roster = settler.renew(last, min_size)
+            else:
+                with State(Path(like, STATE_NAME), self.job, read_only=True) as earlier:
+                    model, given = Roster.read(earlier), read_given(earlier) | given
+                settler = Settler(members, given, similarities, linked=False)
+                roster = settler.extend(model, last)
+            roster.write(self.state)
+        present = set(roster.numbers.tolist())
+        self.names = {number: name for number, name in roster.names.items() if number in present}
+        self._notes += self._naming.notes
 
     def finish(self, outcome: Outcome, *, colmap: bool = False) -> Result:
         """Write what the options ask for, and return the result."""
@@ -103,6 +166,8 @@ class Run:
             outcome.notes.append(f"No file could be read. {first.name}: {first.reason}.")
             folder = None  # More likely a wrong path than a wish to empty it.
         self.stage.forget_unused()
+        outcome.names = self.names
+        outcome.notes += self._notes
         result = Result(outcome, self.state, self.threads)
         self.progress("Writing", 0, 1)
         if self.output:

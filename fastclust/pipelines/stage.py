@@ -107,7 +107,7 @@ class Stage:
                         problems[file.digest, page] = self._why(file, found)
                     else:
                         record = self.state.add(reader.recipe, file.digest, page, found)
-                        index[file.digest, page] = record, found.reason
+                        index[file.digest, page] = record, found.reason, found.facts
 
         rows = []
         for file, page in inputs:
@@ -115,7 +115,7 @@ class Stage:
             if problem := file.problem or problems.get((file.digest, page)):
                 row.status, row.reason = "skipped", problem
             else:
-                row.record, row.reason = index[file.digest, page]
+                row.record, row.reason, _ = index[file.digest, page]
                 self._contents[row.record] = file.digest, page
             rows.append(row)
         return rows

@@ -33,9 +33,9 @@ def test_records_outlast_the_connection_and_ids_are_not_reused(tmp_path):
         state.keep_only({kept})
     assert b"secret" not in (tmp_path / "state").read_bytes()
     with State(tmp_path / "state", "images") as state:
-        assert state.index("r") == {(b"a", 0): (kept, "")}
+        assert state.index("r") == {(b"a", 0): (kept, "", "")}
         assert Records(state, [kept])[0]["x"].tolist() == [0, 1]
-        assert state.preview(kept) == "hello"
+        assert state.previews([dropped, kept]) == [None, "hello"]
         assert state.add("r", b"c", 0, Record(None, "blank")) > dropped
 
 

@@ -79,7 +79,7 @@ class Contents:
     def previews(self, items: list[int]) -> list[bytes | str | None]:
         """Fetch the thumbnail or excerpt of those `items` that have a record."""
         records = (self.rows[item].record for item in items)
-        return [self.outcome.preview(record) for record in records if record is not None]
+        return self.outcome.previews([record for record in records if record is not None])
 
     def data(self) -> dict[str, Any]:
         """Return what the page's scripts need, but for the previews."""

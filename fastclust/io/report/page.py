@@ -23,7 +23,7 @@ def write_report(outcome: Outcome, folder: str | os.PathLike[str]) -> Path:
     """
     contents = Contents(outcome)
     data = previews.to_json(contents.data())
-    with OwnedFolder(folder) as owned:
+    with OwnedFolder(folder, outcome.permissions) as owned:
         owned.check(REPORT)
         inline, packs = previews.write_previews(contents, owned)
         parts = {

@@ -28,7 +28,7 @@ def thumbnail(record):
 
 
 def outcome_of(job, rows, *, preview=lambda record: None, **fields):
-    return Outcome(job, rows, preview=preview, **fields)
+    return Outcome(job, rows, previews=lambda records: [*map(preview, records)], **fields)
 
 
 def answer(page, text):

@@ -1,0 +1,75 @@
+"""Bring a state of format 1, which release 0.1.0 wrote, up to date."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from fastclust.errors import FastclustError
+from fastclust.io.outcome import Row
+from fastclust.io.results import read_clusters
+from fastclust.io.roster import Roster, id_keys, keys_of, record_keys
+from fastclust.io.state import FACTS_COLUMN, NAMES_TABLE, State
+
+USABLE_RECORDS = """SELECT id FROM records WHERE reason = '' AND instr(recipe || '@', ?) = 1
+    ORDER BY digest, page"""
+
+
+def upgrade(state: State) -> None:
+    """Change the tables of format 1 to those of format 2. The caller holds a transaction."""
+    state.execute(f"ALTER TABLE records ADD COLUMN {FACTS_COLUMN}")
+    state.execute(NAMES_TABLE)
+    first_roster(state).write(state)
+    # What had no signature was taken for text, and more formats are told apart now.
+    state.execute("UPDATE files SET stamp = '' WHERE kind = 'text'")
+
+
+def first_roster(state: State) -> Roster:
+    """Gather the group numbers of format 1, which only scenes kept in the state by record."""
+    job = state.setting("job")
+    if job == "scenes":
+        has_table = state.execute("SELECT 1 FROM sqlite_master WHERE name = 'scenes'")
+        numbers = dict(state.execute("SELECT photo, scene FROM scenes")) if has_table else {}
+        known = {record for (record,) in state.scan("SELECT id FROM records")}
+        numbers = {record: numbers[record] for record in numbers.keys() & known}
+        return Roster.of_records(state, numbers, state.setting("unused scene") or 0)
+
+    rows = _last_rows(state)
+    unused = max((row.cluster for row in rows), default=-1) + 1
+    if job == "vectors":
+        clusters = np.array([row.cluster for row in rows], np.int32)
+        return Roster(id_keys(row.name for row in rows), clusters, unused)
+    digests = _digests(state, rows)
+    rows = [row for row in rows if row.name in digests]
+    keys = [keys_of((digests[row.name] for row in rows), [row.page or 0 for row in rows])]
+    clusters = [np.array([row.cluster for row in rows], np.int32)]
+    # What --like read fills the gaps, where it has a label for every record.
+    for kind, descriptor in (state.setting("groups") or {}).get("descriptors", {}).items():
+        groups = state.arrays(f"groups/{kind}") or {}
+        unused = max(unused, int(groups["numbers"].max()) + 1)
+        records = [record for (record,) in state.scan(USABLE_RECORDS, [f"{descriptor}@"])]
+        if len(records) == len(groups["labels"]):
+            keys.append(record_keys(state, records)[0])
+            clusters.append(groups["numbers"][groups["labels"]])
+    distinct, firsts = np.unique(np.concatenate(keys), return_index=True)
+    return Roster(distinct, np.concatenate(clusters)[firsts], unused)
+
+
+def _last_rows(state: State) -> list[Row]:
+    with suppress(FastclustError):
+        return read_clusters(state.path.parent) if state.path else []
+    return []
+
+
+def _digests(state: State, rows: list[Row]) -> dict[str, bytes]:
+    """Return the digest of each path. Format 1 left out files that were under two seconds old."""
+    digests = {
+        os.fsdecode(path): digest for path, digest in state.scan("SELECT path, digest FROM files")
+    }
+    for path in {row.name for row in rows if row.status != "skipped"} - digests.keys():
+        if Path(path).is_file():
+            with suppress(OSError), Path(path).open("rb") as file:
+                digests[path] = hashlib.file_digest(file, "sha256").digest()
+    return digests
