@@ -69,7 +69,7 @@ class PillowPicture(Picture):
 
 def _sixteen_bits(data: bytes, name: str) -> Any:
     if name == "PNM":
-        return cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)[..., ::-1]
+        return np.flip(np.asarray(cv2.imdecode(np.frombuffer(data, "u1"), cv2.IMREAD_UNCHANGED)), 2)
     from imagecodecs import jpeg2k_decode
 
     return jpeg2k_decode(data)

@@ -110,7 +110,9 @@ def _filled(pixels: Pixels, missing: NDArray[np.bool_]) -> Pixels:
     last = np.array(missing.shape)[:, np.newaxis] - 1
     for start, stop in spans(missing.size, STRIP_SAMPLES):
         gaps = np.unravel_index(start + np.flatnonzero(missing.flat[start:stop]), missing.shape)
-        nearest = np.array(np.unravel_index(present[ranks[gaps] - 1], missing.shape))
+        nearest = np.array(
+            np.unravel_index(present[ranks[gaps].astype(np.intp) - 1], missing.shape)
+        )
         mirrored = (2 * nearest - gaps).clip(0, last)
         pixels[gaps] = pixels[tuple(np.where(missing[tuple(mirrored)], nearest, mirrored))]
     return pixels

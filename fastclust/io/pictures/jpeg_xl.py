@@ -30,7 +30,7 @@ class JpegXlPicture(Picture):
 
     def _exif(self) -> Image.Exif:
         packed = self._boxes.get(b"brobExif")
-        box = imagecodecs.brotli_decode(packed) if packed else self._boxes[b"Exif"]
+        box = imagecodecs.brotli_decode(bytes(packed)) if packed else self._boxes[b"Exif"]
         return parse_exif(bytes(box[4 + int.from_bytes(box[:4]) :]))
 
 

@@ -40,9 +40,9 @@ class PngPicture(Picture):
         """Return each chunk's type and its bytes: length, type, content and checksum."""
         self._file.seek(SIGNATURE_BYTES)
         rest, chunks = memoryview(self._file.read()), []
-        while len(rest) >= len(END) and rest[4:8] != b"IEND":
+        while len(rest) >= len(END) and (tag := bytes(rest[4:8])) != b"IEND":
             stop = int.from_bytes(rest[:4]) + len(END)
-            chunks.append((bytes(rest[4:8]), rest[:stop]))
+            chunks.append((tag, rest[:stop]))
             rest = rest[stop:]
         return chunks
 

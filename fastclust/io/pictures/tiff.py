@@ -28,6 +28,7 @@ from fastclust.io.pictures.pixels import Pixels
 
 MAX_SAMPLES = 4 * MAX_PIXELS
 NO_DATA, DNG_VERSION = 42113, 50706
+NEWER_CODECS = 34000  # Such as WebP and Zstandard, which Pillow may be built without.
 GRAYS = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 SENSORS = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
 
@@ -68,6 +69,9 @@ class TiffPicture(Picture):
             yield Page(tags, place)
             if not _is_page(Page(tags, place)):  # The picture may hang below its thumbnail.
                 yield from (Page(below, None) for below in tags.pages or ())
+        self._file.seek(self._tiff.pages.next_page_offset)
+        if any(self._file.read(self._tiff.tiff.offsetsize)):  # tifffile only logs this.
+            raise ValueError("its later pages are missing")
 
     def _prepare(self, request: Request) -> tuple[int, int]:
         self._pages += itertools.islice(self._unseen, max(request.page + 1 - len(self._pages), 0))
@@ -117,7 +121,7 @@ def _is_page(page: Page) -> bool:
 
 def _suits_pillow(tags: Any) -> bool:
     """Tell pages of at most 8 unsigned bits that are pictures, not bands of measurements."""
-    if tags.dtype not in (np.uint8, np.bool_):
+    if tags.dtype not in (np.uint8, np.bool_) or tags.compression >= NEWER_CODECS:
         return False
     is_measured = NO_DATA in tags.tags and tags.photometric in (*GRAYS, PHOTOMETRIC.RGB)
     return not is_measured and not (tags.photometric in GRAYS and tags.samplesperpixel > 1)
@@ -154,6 +158,9 @@ def _color(samples: NDArray[Any], tags: Any) -> Pixels:
     if tags.photometric == PHOTOMETRIC.SEPARATED and samples.shape[2] >= 4:
         inks = eight_bits(samples[..., :4])
         return np.asarray(Image.frombytes("CMYK", inks.shape[1::-1], inks.tobytes()).convert("RGB"))
+    if tags.photometric == PHOTOMETRIC.CIELAB and samples.dtype.kind == "u":
+        lab = (samples[..., :3] >> 8 * (samples.itemsize - 1)).astype(np.uint8)
+        return np.asarray(Image.frombytes("LAB", lab.shape[1::-1], lab.tobytes()).convert("RGB"))
     if tags.photometric not in (*GRAYS, PHOTOMETRIC.RGB) and not is_jpeg:
         name = getattr(tags.photometric, "name", tags.photometric)
         raise UnreadableError(f"this kind of {name} TIFF is not supported; export it as RGB")

@@ -43,6 +43,7 @@ KINDS = {
         {"colormap": np.tile(np.arange(256, dtype="u2")[::-1] * 257, (3, 1))},
         np.dstack([GRAY] * 3),
     ),
+    "WebP": (RGB, {"compression": "webp"}, RGB),
     "8-bit color": (RGB, {"compression": "lzw"}, RGB),
 }
 
@@ -56,6 +57,21 @@ def test_every_kind_of_sample_gives_the_same_picture(tmp_path, samples, options,
         assert np.corrcoef(pixels.ravel(), GRAY.ravel())[0, 1] > 0.99
     else:
         assert error(pixels, expected) < 0.01
+
+
+def test_16_bit_lab_is_color(tmp_path):
+    lab = Image.fromarray(RGB).convert("LAB").tobytes()
+    samples = np.frombuffer(lab, "u1").reshape(RGB.shape).astype("u2") << 8
+    tifffile.imwrite(tmp_path / "a.tif", samples, photometric="cielab")
+    assert error(read(tmp_path / "a.tif"), RGB) < 1
+
+
+def test_a_file_that_has_lost_pages_is_refused(tmp_path):
+    path = tmp_path / "a.tif"
+    tifffile.imwrite(path, [GRAY] * 5, compression="lzw")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with open_picture(str(path)) as picture, pytest.raises(UnreadableError, match="truncated"):
+        len(picture)
 
 
 def test_a_declared_depth_sets_white(tmp_path):
