@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from fastclust._ext import resampling
+
 Pixels: TypeAlias = NDArray[np.uint8]
 """Gray (rows, columns) or RGB (rows, columns, 3)."""
 
@@ -18,7 +20,10 @@ def shrink(pixels: Pixels, size: int) -> Pixels:
     """Scale down so that the longer side is at most `size`."""
     if max(pixels.shape[:2]) <= size:
         return pixels
-    return np.asarray(cv2.resize(pixels, _fitted(pixels, size), interpolation=cv2.INTER_AREA))
+    scale = size / max(pixels.shape[:2])
+    height, width = (max(round(side * scale), 1) for side in pixels.shape[:2])
+    shrunk = resampling.average_areas(np.ascontiguousarray(np.atleast_3d(pixels)), height, width)
+    return shrunk.reshape(height, width, *pixels.shape[2:])
 
 
 def to_gray(pixels: Pixels) -> Pixels:
@@ -36,22 +41,8 @@ def thumbnail(pixels: Pixels, *, large: bool = False) -> bytes:
 
     A `large` one stands in for an original that a browser cannot show.
     """
-    small: Any = pixels
-    if large:
-        small = shrink(pixels, LARGE_PREVIEW_SIZE)
-    elif max(pixels.shape[:2]) > THUMBNAIL_SIZE:
-        # OpenCV averages areas quickly only for whole factors, so interpolate to one first.
-        width, height = _fitted(pixels, THUMBNAIL_SIZE)
-        factor = 2 if max(pixels.shape[:2]) <= 6 * THUMBNAIL_SIZE else 4
-        small = cv2.resize(pixels, (factor * width, factor * height))
-        small = cv2.resize(small, (width, height), interpolation=cv2.INTER_AREA)
+    small: Any = shrink(pixels, LARGE_PREVIEW_SIZE if large else THUMBNAIL_SIZE)
     if small.ndim == 3:
         small = cv2.cvtColor(small, cv2.COLOR_RGB2BGR)
     quality = LARGE_PREVIEW_QUALITY if large else THUMBNAIL_QUALITY
     return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
-
-
-def _fitted(pixels: Pixels, size: int) -> tuple[int, int]:
-    height, width = pixels.shape[:2]
-    scale = size / max(height, width)
-    return max(round(width * scale), 1), max(round(height * scale), 1)
