@@ -26,10 +26,12 @@ _ID_HEADING = re.compile(r"(?i:ids?|name|path|file|file_?name|.*[ _.-]id|id[ _.-
 _FIRST_ID_HEADING = re.compile(r"(?i)index|idx|key|row|sample|item|label|no\.|nr\.?|#")
 _ID_HINT = re.compile(r"(?i).*(id|key|code|nr|num|number|nummer|[ _.-]no|#)\.?")
 _ROW_INDEX_HEADING = re.compile(r"Unnamed: 0(\.\d)?|__index_level_0__")  # As pandas writes it.
+_WHOLE = re.compile(r"\d+(\.0)?")
 _DATE_HEADING = re.compile(r"(?i)(.*[ _.-])?(date|datum|datetime|timestamp)")
 _DATE = re.compile(r"\d{1,4}[-/. ](\d\d?|[^\W\d]{3,9})[-/. ]\d{1,4}([T ,].*)?|\d\d?:\d\d.*")
 # Numbers such as "(5)", "<0.1", "5%" and "12 kg". To leave them out would lose a measurement.
-_MARKED_NUMBER = re.compile(r"[-+(<>~$€£¥ ]*\d[\d.,\s]*[-)%$€£¥]*")
+_MARKS = "-()<>~%$€£¥ "
+_LIST = re.compile(r"\[[-+\d.eE,\s]+\d\s*\]")
 _WITH_UNIT = re.compile(r"[-+]?[\d.,]*\d\s*([°µa-zA-Z/]{1,5})")
 
 
@@ -81,17 +83,17 @@ def kind_of(cells: list[str], *, is_first: bool = False) -> Kind:
         return "text"
     if are_plain(cells):
         return "number"
-    words = [cell for cell in cells if any_number(cell) is None]
-    words = [cell for cell in words if _DATE.fullmatch(cell) or not _MARKED_NUMBER.fullmatch(cell)]
+    words = [c for c in cells if any_number(c.strip(_MARKS)) is None and not _LIST.fullmatch(c)]
     numbers = len(cells) - len(words)
     words = [cell for cell in words if cell and not is_missing(cell)]
     if numbers >= len(words):
         return "number"
-    if any({word.lower() for word in words} <= set(pair) for pair in TRUTHS.items()):
+    found = {word.lower() for word in words}  # One letter alone may be the F of a sorted F and M.
+    if len("".join(found)) > 1 and any(found <= set(pair) for pair in TRUTHS.items()):
         return "boolean"
     if all(map(_DATE.fullmatch, words)):
         return "date"
-    units = {found and found[1] for found in map(_WITH_UNIT.fullmatch, words)}
+    units = {unit and unit[1] for unit in map(_WITH_UNIT.fullmatch, words)}
     return "number" if len(units) == 1 and None not in units and not is_first else "text"
 
 
@@ -135,7 +137,7 @@ def refuse_doubtful_ids(
     if len(columns) < 2 or is_series(column.heading for column in columns):
         return
     rows = len(vectors)
-    whole = [at for at, column in enumerate(columns) if all(map(str.isdecimal, column.cells))]
+    whole = [at for at, column in enumerate(columns) if all(map(_WHOLE.fullmatch, column.cells))]
     hinted = {at for at in whole if _ID_HINT.fullmatch(columns[at].heading or "")}
     suspects = {
         at: np.unique(vectors[:, at])

@@ -30,6 +30,7 @@ BLOCK_BYTES = 1 << 20
 BLOCK_BYTES_A_COLUMN = 1 << 13
 
 _LINE_END = re.compile(rb"\r\n?|\n|\Z")
+_OTHER_DELIMITER = re.compile(r"[\t;|,]")
 _TOTALS = re.compile(r"(?i)(?:(?:grand )?totals?|sum|summe|gesamt|mean|average):?")
 
 Block = tuple[list[list[str]], NDArray[np.floating]]
@@ -50,7 +51,7 @@ class Delimited:
             rows = self.sheet.sample()
         self.layout = find_layout(rows, header)
         self.columns = self.layout.columns
-        self.left_out = [f"row {row.number} ({_quote_title(row)})" for row in self.layout.titles]
+        self.left_out = [f"row {row.number} ({_quote(*row.cells)})" for row in self.layout.titles]
         self._decimal = decimal
 
     def read(self, roles: Roles, n_jobs: int | None) -> Block:
@@ -178,12 +179,14 @@ class Delimited:
         number = BOOLEANS.get(cell.lower()) if is_boolean else self._notation.parse(cell)
         if number is not None and math.isfinite(number):
             return number
-        problem = f"holds {cell!r}, which is not a finite number" if cell else "is empty"
+        problem = f"holds {_quote(cell)}, which is not a finite number" if cell else "is empty"
         if is_boolean and cell:
             problem = f"holds {cell!r} among booleans"
         elif number is None and any_number(cell) is not None:
             marks = MARKS[self._notation.decimal]
             problem = f"holds {cell!r} among {marks}; --decimal names the mark"
+        elif cell.startswith("["):
+            problem += "; lists of numbers are read from Parquet"
         elif column.at == 0 and cell and not is_value(cell):
             problem += "; if this column holds ids, pass --id-column 1"
         raise self._error(row, column, f"{problem}; --drop {column.at + 1} leaves the column out")
@@ -218,11 +221,13 @@ def _single_spaced(text: memoryview) -> NDArray[np.uint8]:
 
 
 def _share_of_numbers(rows: list[Cells]) -> float:
-    """Rate a delimiter: it should cut rows apart, and into numbers."""
+    """Rate a delimiter: it should cut rows apart, into numbers, and leave no other behind."""
     rows = body(rows)
     if 2 * sum(len(row.cells) > 1 for row in rows) < len(rows):
         return -0.5
-    return sum(share_of_values(row.cells) for row in rows) / len(rows)
+    share = sum(share_of_values(row.cells) for row in rows) / len(rows)
+    uncut = (cell for cell in rows[-1].cells if _OTHER_DELIMITER.search(cell))
+    return share if all(map(is_value, uncut)) else share / 2
 
 
 def _is_one_column(rows: list[Cells], decimal: str | None) -> bool:
@@ -251,6 +256,6 @@ def _totals_label(names: list[list[str]], vectors: NDArray[np.floating]) -> str 
     return label if holds else None
 
 
-def _quote_title(row: Cells) -> str:
-    title = " ".join(filter(None, row.cells))
-    return repr(title if len(title) <= 40 else f"{title[:39]}…")
+def _quote(*cells: str) -> str:
+    text = " ".join(filter(None, cells))
+    return repr(text if len(text) <= 40 else f"{text[:39]}…")

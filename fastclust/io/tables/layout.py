@@ -5,7 +5,7 @@ import statistics
 from typing import NamedTuple
 
 from fastclust.io.tables.columns import COUNTING_ROWS, DISTINCT_ROWS, Column, kind_of, names_ids
-from fastclust.io.tables.numbers import any_number, is_integer, is_value, share_of_values
+from fastclust.io.tables.numbers import BOOLEANS, any_number, is_integer, is_value, share_of_values
 from fastclust.io.tables.sheets import Cells, TableError, body
 
 MOSTLY = 0.75
@@ -31,6 +31,8 @@ def find_layout(rows: list[Cells], header: bool | None) -> Layout:
     if not numeric:
         numeric = used[1:] or used  # The first bad cell will be named.
 
+    if header is None and all(c.strip().lower() in BOOLEANS for row in rows[:2] for c in row.cells):
+        header = False
     start, has_header = _find_top(rows, used, numeric, header)
     headings, data = (rows[start], rows[start + 1 :]) if has_header else (None, rows[start:])
     if not data:

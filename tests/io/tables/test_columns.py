@@ -27,6 +27,10 @@ def test_booleans_are_0_and_1(read, words):
     np.testing.assert_array_equal(found.vectors, np.c_[flags, X])
 
 
+def test_booleans_need_no_header(read):
+    assert read("yes,no\nno,no\nyes,yes").vectors.tolist() == [[1, 0], [0, 0], [1, 1]]
+
+
 @pytest.mark.parametrize("gas", [np.abs(X), AGES])
 def test_nitric_oxide_is_a_measurement(read, gas):
     np.testing.assert_array_equal(read(table(NO=gas, CO=X)).vectors, np.c_[gas, X])
@@ -42,6 +46,9 @@ def test_nitric_oxide_is_a_measurement(read, gas):
         ({"who": NAMES, "date": 45_000 + AGES}, NAMES, ["date"]),
         ({"kind": KINDS, "who": NAMES}, NAMES, ["kind"]),
         ({"kind": KINDS}, NUMBERS, ["kind"]),
+        ({"sex": ["F"] * 250 + ["M"] * 50}, NUMBERS, ["sex"]),
+        ({"id": NUMBERS, "home": [f"{at} 5 7 Main" for at in AGES]}, NUMBERS, ["home"]),
+        ({"who": NAMES, "host": [f"10.0.0.{at}" for at in AGES]}, NAMES, ["host"]),
         ({"label": AGES % 3}, NUMBERS, ["label"]),
         ({"name": KINDS, "id": NAMES, "shop_id": AGES}, NAMES, ["name", "shop_id"]),
         ({"who": NAMES, "note": [""] * (COUNT - 150) + ["late"] * 150}, NAMES, ["note"]),
@@ -58,6 +65,7 @@ def test_what_is_neither_ids_nor_measurements_is_left_out_and_named(read, column
     "columns",
     [
         {"who": CUSTOMERS, "age": AGES, "visits": AGES[::-1]},
+        {"who": CUSTOMERS.astype(float), "age": AGES},
         {"age": AGES, "customerid": CUSTOMERS},
         {"age": AGES, "Kundennr": CUSTOMERS[np.arange(COUNT) % 250]},
         {"name": NAMES, "age": AGES, "who": RNG.permutation(COUNT)},

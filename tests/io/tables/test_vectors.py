@@ -99,6 +99,7 @@ FAULTS = {
     "id,mass,x\na,12 kg,1.5\nb,7 kg,2.5": "row 2, column 2 .* holds '12 kg'.*--drop 2",
     "x,note\n" + "1.5,a\n" * 300 + '2.5,"b\n3.5,c': "row 302 opens a quotation mark",
     "id,x,y\na,1.5,(2.5)\nb,2.5,(1.0)": r"row 2, column 3 .* holds '\(2.5\)'",
+    'id,n,v\na,1,"[0.5, 1.5]"\nb,1,"[2.5, 3.5]"': "row 2, column 3 .* read from Parquet",
     "a,b\nsome,words": "found no column of numbers",
     "PK\x03\x04": "damaged or locked workbook",
 }
