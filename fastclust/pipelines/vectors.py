@@ -12,6 +12,7 @@ from fastclust.features.projection import unit_rows
 from fastclust.features.units import dominant_column, standardize
 from fastclust.io.finding import PathLike, natural_key
 from fastclust.io.outcome import Outcome, Row
+from fastclust.io.roster import row_keys
 from fastclust.io.tables.columns import Column, is_series
 from fastclust.io.tables.vectors import Choices, Settings, read_table
 from fastclust.pipelines.grouping import Grouping
@@ -72,6 +73,7 @@ def cluster_vectors(
         raise UsageError("precomputed distances cannot be standardized")
     settings = Settings(header, id_column, decimal, drop, encoding)
     (ids, vectors, reading), columns = read_table(Path(path), settings, run.threads)
+    keys = row_keys(ids, vectors)  # Before scaling, by which one new row would change them all.
     notes = [reading, *_rescale(vectors, columns, scale, metric)]
 
     rows = [Row(name, reason=NO_DIRECTION) for name in ids]
@@ -84,6 +86,12 @@ def cluster_vectors(
             sequence = _by_name(members) if order == "name" else None
             found = grouping.cluster(run, vectors[part], metric=metric, order=sequence)
             _fill(members, points[part], found.labels, found.confidence)
+
+        def similarities(indices: NDArray[np.intp]) -> Any:
+            places = usable.searchsorted(indices)
+            return found.graph[places][:, places]
+
+        run.settle(rows, similarities, keys=keys)
         return run.finish(Outcome("vectors", rows, notes, vectors=points))
 
 

@@ -67,3 +67,19 @@ def test_zeros_have_no_direction(tmp_path, rng, zeros):
     expected = np.where(values.any(axis=1), np.arange(60) // 30, -1)
     assert adjusted_rand_score(expected, result.labels) == 1
     assert [at for at, row in enumerate(result.rows) if row.status == "unmatched"] == list(zeros)
+
+
+def test_names_part_a_group_and_numbers_outlast_new_rows(tmp_path, rng):
+    angles = np.r_[
+        0, np.linspace(0, 0.4, 40), np.linspace(2, 2.4, 30), np.linspace(2, 2.4, 50) + 1e-3
+    ]
+    values = np.c_[np.cos(angles), np.sin(angles)]
+    values[0] = 0
+    options = {"metric": "cosine", "output": tmp_path / "out"}
+    path = save(tmp_path / "a.csv", values[:71])
+    first = cluster_vectors(path, 2, **options).labels
+    later = cluster_vectors(save(path, values), 2, **options).labels
+    np.testing.assert_array_equal(later[:71], first)
+    named = cluster_vectors(path, 2, names={"1": "low", "40": "high"}, **options).labels
+    assert named[0] == -1
+    assert named[1] == named[5] != named[35] == named[40]
