@@ -1,5 +1,6 @@
 """The one thread pool that divides all work."""
 
+import math
 import os
 import sys
 import threading
@@ -8,7 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from numbers import Integral
+from pathlib import Path
 from typing import Any, TypeVar
+
+from fastclust.errors import UsageError
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -25,11 +29,38 @@ def thread_count(n_jobs: int | None) -> int:
     if n_jobs is None:
         return 1
     if not isinstance(n_jobs, int | Integral) or n_jobs == 0:
-        raise ValueError(f"n_jobs must be a positive integer, or -1 for every core; got {n_jobs!r}")
+        raise UsageError(f"n_jobs must be a positive integer, or -1 for every core; got {n_jobs!r}")
     if n_jobs < 0:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        n_jobs += (cores or 1) + 1
+        n_jobs += min(cores or 1, cpu_quota()) + 1
     return min(max(int(n_jobs), 1), MAX_THREADS)
+
+
+@cache
+def cpu_quota(root: str = "/") -> int:
+    """Return the cores' worth of time that Linux grants this process, as a container may limit it.
+
+    Every control group from its own up to the top may set a quota, in version 2's files or 1's.
+    """
+    quotas = [MAX_THREADS]
+    for line in _words(Path(root, "proc/self/cgroup")):
+        controllers, _, group = line.partition(":")[2].partition(":")
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
+        top, own = Path(root, "sys/fs/cgroup", controllers and "cpu"), Path(group.lstrip("/"))
+        for folder in (own, *own.parents):
+            numbers = [word for name in files for word in _words(top / folder / name)]
+            if len(numbers) == 2 and all(map(str.isdigit, numbers)):  # No limit is "max" or -1.
+                quotas.append(math.ceil(int(numbers[0]) / int(numbers[1])))
+    return min(quotas)
+
+
+def _words(path: Path) -> list[str]:
+    try:
+        return os.fsdecode(path.read_bytes()).split()
+    except OSError:
+        return []
 
 
 def pool() -> ThreadPoolExecutor:

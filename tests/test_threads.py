@@ -4,7 +4,13 @@ import cv2
 import pytest
 from threadpoolctl import threadpool_info
 
-from fastclust.threads import libraries_on_one_thread, map_threads, thread_count
+from fastclust.threads import (
+    MAX_THREADS,
+    cpu_quota,
+    libraries_on_one_thread,
+    map_threads,
+    thread_count,
+)
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2, 7, -1])
@@ -42,3 +48,27 @@ def test_overlapping_jobs_give_the_libraries_their_threads_back():
     assert cv2.getNumThreads() == 1
     second.__exit__(None, None, None)
     assert (threadpool_info(), cv2.getNumThreads()) == before
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "cores"),
+    [
+        ("0::/", {"cpu.max": "150000 100000"}, 2),
+        ("0::/", {"cpu.max": "max 100000"}, MAX_THREADS),
+        ("0::/a/b", {"a/cpu.max": "300000 100000", "a/b/cpu.max": "max 100000"}, 3),
+        ("4:cpu,cpuacct:/docker/1", {"cpu/cpu.cfs_quota_us": "5", "cpu/cpu.cfs_period_us": "9"}, 1),
+        ("4:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "9"}, MAX_THREADS),
+        ("", {}, MAX_THREADS),
+    ],
+)
+def test_the_quota_of_a_container_is_read(tmp_path, groups, files, cores):
+    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in {"proc/self/cgroup": groups, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    assert cpu_quota(str(tmp_path)) == cores
+
+
+def test_every_core_means_no_more_than_the_quota(monkeypatch):
+    monkeypatch.setattr("fastclust.threads.cpu_quota", lambda: 1)
+    assert (thread_count(-1), thread_count(3)) == (1, 3)
