@@ -1,10 +1,11 @@
 """Send tasks to local threads or to any executor, a bounded number at a time."""
 
+import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fastclust.errors import FastclustError
 
@@ -44,6 +45,13 @@ def map_tasks(
                 future.cancel()
 
 
+def can_start_processes() -> bool:
+    """Say whether this process may have children, as a worker of a pool or of Celery may not."""
+    import multiprocessing
+
+    return not multiprocessing.current_process().daemon
+
+
 @contextmanager
 def local_processes(count: int) -> Iterator[Executor]:
     """Start processes for work that threads cannot share. They end by themselves if orphaned.
@@ -61,23 +69,48 @@ def local_processes(count: int) -> Iterator[Executor]:
 
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
-    """Connect to a Dask scheduler, and wait until it has a worker."""
+    """For the command: connect to a Dask scheduler, and wait until it has a worker."""
     try:
         import distributed
+        from distributed.client import ClosedClientError
+        from distributed.comm import CommClosedError
     except ImportError:
         raise FastclustError("--scheduler needs Dask: install fastclust's 'dask' extra") from None
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise FastclustError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
+    # A task that Dask loses is cancelled; a scheduler that stops closes the connection or client.
+    lost = (distributed.KilledWorker, CancelledError, CommClosedError, ClosedClientError)
+    with _unlogged(), client:
         try:
             client.wait_for_workers(1, timeout=WORKER_SECONDS)
-        except TimeoutError:
-            raise FastclustError(f"the Dask scheduler at {address} has no workers") from None
-        try:
-            yield client.get_executor(pure=False)
-        except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
+            yield _DaskExecutor(client)
+        except lost as error:
             raise FastclustError(
-                f"Dask lost a task; run the same command again to go on: {error}"
+                f"the Dask scheduler at {address} stopped or lost a task ({type(error).__name__}); "
+                "run the same command again to go on"
             ) from error
+        except distributed.exceptions.WorkerStartTimeoutError:
+            raise FastclustError(f"the Dask scheduler at {address} has no workers") from None
+
+
+class _DaskExecutor(Executor):
+    """Hands out Dask's own futures. Those of its executor never end if the scheduler stops."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+        return self._client.submit(function, *arguments, pure=False, **keywords)
+
+
+@contextmanager
+def _unlogged() -> Iterator[None]:
+    """Keep Dask's many loggers from printing the tracebacks of errors that are explained here."""
+    before = logging.root.manager.disable
+    logging.disable(logging.ERROR)
+    try:
+        yield
+    finally:
+        logging.disable(before)
