@@ -11,7 +11,7 @@ from fastclust.cli.options import Output
 
 @dataclass
 class Documents:
-    """Group text files, scans and PDFs by language or script."""
+    """Group texts, scans and PDFs by language or script."""
 
     output: Output = Path("fastclust-documents")
     by: Annotated[
@@ -22,5 +22,12 @@ class Documents:
         bool, Option("--per-page", help="Make each page of a PDF or TIFF a row.")
     ] = False
     render: Annotated[
-        bool, Option("--render", help="Compare PDFs as page images, not by their text.")
+        bool, Option("--render", help="Compare all PDFs as page images, even typed ones.")
     ] = False
+    field: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Make a row of each record's NAME in JSON Lines and tables."),
+    ] = None
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Encoding of the text files.  [default: detected]")
+    ] = None

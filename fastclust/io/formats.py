@@ -1,4 +1,4 @@
-"""Tell a file's format from its first bytes, whatever its name says."""
+"""Tell a file's format from its first bytes. Its name counts only where they cannot tell."""
 
 import re
 from collections.abc import Callable
@@ -6,9 +6,12 @@ from typing import Literal
 
 from fastclust.errors import UnreadableError
 
-Kind = Literal["picture", "pdf", "text"]
+Kind = Literal["picture", "pdf", "text", "table"]
+"""A text may be wrapped: in markup, a mail, an office document or gzip."""
 
 HEAD_BYTES = 1024
+GZIP, ZIP, PRINT_JOB = b"\x1f\x8b", b"PK\x03\x04", b"\x1b%-12345X"
+TABLE_HINT = "holds many records: --field NAME makes a row of the text in each"
 
 PICTURES = {
     # RAW comes first, as some looks like TIFF or HEIC. More is told from TIFF only by its tags.
@@ -34,13 +37,20 @@ REFUSED = {
         rb"\0...(ftyp|moov|mdat|wide)|RIFF....(AVI |WAVE)|\x1aE\xdf\xa3|\0\0\x01[\xb3\xba]"
         rb"|OggS\0|fLaC|ID3[\2-\4]|FLV\x01|0&\xb2u"
     ),
-    "archives and office files are not supported; unpack it, or export it as PDF": (
-        rb"PK\x03\x04|\x1f\x8b|7z\xbc\xaf|Rar!\x1a|\xd0\xcf\x11\xe0|\{\\rtf"
+    "an archive, or an office file but DOCX and ODT; unpack it, or export it as PDF": (
+        rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\xd0\xcf\x11\xe0|\{\\rtf"
     ),
     "DjVu is not supported; export it as PDF": rb"AT&TFORM",
 }
-# Readers of PDF accept a few stray bytes before the header.
-PDF = re.compile(rb"[^\w]{0,64}%PDF-\d")
+# Anything may come before a PDF's header. A text that quotes the header has no object after it.
+PDF = re.compile(rb"\A[^\w]{0,64}%PDF-\d|%PDF-\d\.\d\s+(%[^\r\n]*\s+)*\d+ \d+ obj")
+CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a]")
+# A DOCX, ODT or EPUB most often starts with a member whose name gives it away.
+PACKAGE = re.compile(rb"\0(mimetype|word/|\[Content_Types\].xml)")
+PACKAGE_NAMES = (".docx", ".docm", ".odt", ".epub")
+JSON_LINES = re.compile(rb'(\xef\xbb\xbf)?\{\s*"[^"\n]*"\s*:.*(\}\s*\n\s*\{"|.{900}\Z)')
+# Prose has commas too, so nothing but its name makes a file a table.
+TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet")
 
 
 def _matcher(signatures: dict[str, bytes]) -> Callable[[bytes], str | None]:
@@ -55,10 +65,17 @@ picture_format = _matcher(PICTURES)
 _refusal = _matcher(REFUSED)
 
 
-def kind_of(head: bytes) -> Kind:
+def kind_of(head: bytes, name: str = "") -> Kind:
     """Say how to read a file that begins with `head`. What has no signature is tried as text."""
-    if picture_format(head):  # Before the refusals, since HEIC looks like video.
+    name = name.lower()
+    is_prose = head[:4].isalnum() and not CONTROL.search(head)  # Such as "GIF89a was ...".
+    if not is_prose and picture_format(head):  # First, as HEIC looks like video.
         return "picture"
-    if refusal := _refusal(head):
+    if (head and name.removesuffix(".gz").endswith(TABLES)) or JSON_LINES.match(head):
+        return "table"
+    if head.startswith(ZIP) and (name.endswith(PACKAGE_NAMES) or PACKAGE.search(head)):
+        return "text"
+    if not is_prose and (refusal := _refusal(head)):
         raise UnreadableError(refusal)
-    return "pdf" if PDF.match(head) else "text"
+    is_pdf = head.startswith(PRINT_JOB) or (b"%PDF-" in head and PDF.search(head))
+    return "pdf" if is_pdf else "text"

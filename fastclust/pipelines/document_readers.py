@@ -1,46 +1,77 @@
-"""The readers of documents: as text, as page images, and to see what a file holds."""
+"""The readers of documents: as text, as page images, and to count their pages."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastclust.errors import UnreadableError
+from fastclust.errors import FeaturelessError, UnreadableError
 from fastclust.features.descriptor import Arrays, Descriptor
-from fastclust.io.text import decode
-from fastclust.pipelines.tasks import WHOLE, File, Reader
+from fastclust.features.text import script_of
+from fastclust.io.documents import MAX_TEXT_BYTES, TOO_LARGE, read_document
+from fastclust.io.markup import visible_text
+from fastclust.io.text import Text
+from fastclust.pipelines.tasks import WHOLE, File, Reader, as_facts
+
+if TYPE_CHECKING:
+    from fastclust.io.pdfs import Layer, Pdf
+
+# Raise these when the same file would be read differently.
+TEXT_VERSION, PDF_VERSION, SCAN_VERSION = 1, 1, 1
 
 MAX_PAGES = 20_000
-MAX_TEXT_BYTES = 256 * 2**20
 # How many pages, spread through a file, stand for the whole of it.
 PAGES_FOR_TEXT = 24
 PAGES_FOR_SCANS = 6
-STAMP_LETTERS = 200  # Beside an image, less text than this may be only a stamp on a scan.
 EXCERPT_CHARACTERS = 300
 
+# A page is searched for writing that was not typed if images cover this share of it. Lower finds
+# smaller scans, and renders more pages that have only a figure.
+PICTURED = 0.3
+# With more glyphs than this in its images, a page is a scan whatever is typed on it. With fewer,
+# they may be a letterhead or the labels of a figure.
+PAGE_GLYPHS = 300
+FEWEST_OCR_LETTERS = 200  # Less hidden text than this has not read the page.
 
-def text_reader(descriptor: Descriptor[str]) -> Reader:
-    """Return a reader of text files and of the text layer of PDFs."""
-    return Reader(descriptor.name, _open, _decode_text, descriptor.describe)
+
+def text_reader(descriptor: Descriptor[str], encoding: str | None) -> Reader:
+    """Return a reader of the files that hold text, whatever wraps it."""
+    recipe = f"{descriptor.name}@text-{TEXT_VERSION},{encoding or 'detected'}"
+    return _reader_of_text(recipe, _open_text, partial(_decode_text, encoding), descriptor)
+
+
+def field_reader(descriptor: Descriptor[str]) -> Reader:
+    """Return a reader of the texts from tables, each the UTF-8 `content` of a `File`."""
+    recipe = f"{descriptor.name}@field-{TEXT_VERSION}"
+    return _reader_of_text(recipe, _open_text, _decode_field, descriptor)
+
+
+def pdf_reader(descriptor: Descriptor[str], *, trust_ocr: bool) -> Reader:
+    """Return a reader of text layers. A row whose `read_as` is ``"image"`` has none to trust."""
+    recipe = f"{descriptor.name}@pdf-{PDF_VERSION},{'with' if trust_ocr else 'without'}-ocr"
+    return _reader_of_text(recipe, _open_pages, partial(_decode_layers, trust_ocr), descriptor)
 
 
 def scan_reader(descriptor: Descriptor[Any], size: int) -> Reader:
     """Return a reader of pictures and PDFs as gray pages with a longer side of at least `size`."""
-    decode_pages = partial(_decode_scans, size=size)
-    return Reader(f"{descriptor.name}@{size}", _open, decode_pages, descriptor.describe)
+    recipe, decode = f"{descriptor.name}@{size},{SCAN_VERSION}", partial(_decode_scans, size)
+    return Reader(recipe, _open_pages, decode, descriptor.describe, _scan_facts)
 
 
-def _open(file: File) -> AbstractContextManager[Any]:
-    """Open a text file as its text, and any other as a sequence of pages."""
-    if file.kind != "text":
-        return _open_pages(file)
+def _reader_of_text(
+    recipe: str, open_file: Callable[..., Any], decode: Any, descriptor: Descriptor[str]
+) -> Reader:
+    return Reader(recipe, open_file, decode, partial(_describe, descriptor.describe), _text_facts)
+
+
+def _open_text(file: File) -> AbstractContextManager[bytes]:
     if file.stamp.size > MAX_TEXT_BYTES:
-        raise UnreadableError(f"over the limit of {MAX_TEXT_BYTES >> 20} MiB for a text file")
-    return nullcontext(decode(Path(file.path).read_bytes()))
+        raise UnreadableError(TOO_LARGE)
+    return nullcontext(Path(file.path).read_bytes() if file.content is None else file.content)
 
 
 @contextmanager
@@ -63,42 +94,106 @@ def _chosen(source: Any, page: int, most: int) -> list[int]:
     """Return the index of `page`, or for a whole file the middles of `most` equal stretches."""
     if page != WHOLE:
         return [page - 1]
-    count = len(source)
-    if not 0 < count <= MAX_PAGES:
-        raise UnreadableError(f"has {count:,} pages; it must have from 1 to {MAX_PAGES:,}")
+    count = _page_count(source)
     return sorted({(2 * stretch + 1) * count // (2 * most) for stretch in range(most)})
 
 
-def _decode_text(source: Any, page: int) -> tuple[str, str]:
-    text = source
-    if not isinstance(source, str):
-        text = "\n".join(map(source.text, _chosen(source, page, PAGES_FOR_TEXT)))
-    excerpt = " ".join(text.lstrip()[: 2 * EXCERPT_CHARACTERS].split())[:EXCERPT_CHARACTERS]
-    return text, excerpt.encode(errors="replace").decode()
+def _page_count(source: Any) -> int:
+    if not 0 < (count := len(source)) <= MAX_PAGES:
+        raise UnreadableError(f"has {count:,} pages; it must have from 1 to {MAX_PAGES:,}")
+    return count
 
 
-def _decode_scans(source: Any, page: int, *, size: int) -> tuple[Iterator[Any], bytes]:
+def _decode_text(encoding: str | None, content: bytes, page: int) -> tuple[Text, str]:
+    return _with_excerpt(read_document(content, encoding))
+
+
+def _decode_field(content: bytes, page: int) -> tuple[Text, str]:
+    return _with_excerpt(Text(visible_text(content.decode()), ""))
+
+
+def _decode_layers(trust_ocr: bool, pdf: "Pdf", page: int) -> tuple[Text | None, str | None]:
+    """Return the text of a PDF, unless its layers miss or garble most of the writing."""
+    layers = {at: pdf.layer(at) for at in _chosen(pdf, page, PAGES_FOR_SCANS)}
+    if not any(layer.text.strip() for layer in layers.values()):
+        if any(layer.pictured or layer.outlines for layer in layers.values()):
+            return None, None
+    elif sum(_trusted_letters(pdf, *each, trust_ocr) for each in layers.items()) < 0:
+        return None, None
+    chosen = _chosen(pdf, page, PAGES_FOR_TEXT)
+    texts = (layers[at].text if at in layers else pdf.text(at) for at in chosen)
+    return _with_excerpt(Text("\n".join(texts), ""))
+
+
+def _trusted_letters(pdf: "Pdf", page: int, layer: "Layer", trust_ocr: bool) -> int:
+    """Count the letters of a page: negatively, if only its image shows them truly."""
+    letters = sum(map(str.isalpha, layer.text))
+    if not layer.is_sound:
+        return -len("".join(layer.text.split()))
+    if layer.is_hidden and layer.pictured:
+        return letters if trust_ocr and letters >= FEWEST_OCR_LETTERS else -max(letters, 1)
+    return -_untyped(pdf, page, layer)[1] or letters
+
+
+def _untyped(pdf: "Pdf", page: int, layer: "Layer") -> tuple[Any, int]:
+    """Return a scan without what is typed over it, and its number of glyphs; or None and 0."""
+    letters = sum(map(str.isalpha, layer.text))
+    if layer.pictured > PICTURED or layer.outlines > letters:
+        from fastclust.features import pages
+
+        pixels = pdf.pixels(page, pages.WORKING_SIZE, typed=False)
+        if (glyphs := pages.count_glyphs(pixels)) > min(letters // 2, PAGE_GLYPHS):
+            return pixels, glyphs
+    return None, 0
+
+
+def _with_excerpt(text: Text) -> tuple[Text, str]:
+    start = text.text.lstrip()[:EXCERPT_CHARACTERS]
+    return text, " ".join(start.split()).encode(errors="replace").decode()
+
+
+def _describe(describe: Callable[[str], Arrays], text: Text | None) -> Arrays:
+    if text is None:
+        raise FeaturelessError("no text layer to trust")
+    return describe(text.text)
+
+
+def _text_facts(text: Text | None, record: Arrays | None) -> str:
+    if text is None:
+        return as_facts(read_as="image")
+    return as_facts(read_as="text", script=record and script_of(record), encoding=text.encoding)
+
+
+def _decode_scans(size: int, source: Any, page: int) -> tuple[Iterator[Any], bytes]:
     from fastclust.io.pictures import thumbnail
 
-    pages = (source.pixels(at, size, gray=True) for at in _chosen(source, page, PAGES_FOR_SCANS))
+    pages = (_page_image(source, at, size) for at in _chosen(source, page, PAGES_FOR_SCANS))
     first = next(pages)
-    return chain([first], pages), thumbnail(first)
+    return chain([first], pages), thumbnail(first, large=not source.in_browsers)
 
 
-def _survey(source: Any) -> Arrays:
-    chosen = _chosen(source, WHOLE, PAGES_FOR_TEXT)
-    written = drawn = 0
-    for page in chosen if hasattr(source, "text") else ():
-        letters = sum(map(str.isalpha, source.text(page)))
-        is_drawn = letters < STAMP_LETTERS and source.has_images(page, or_outlines=not letters)
-        drawn += is_drawn
-        written += letters > 0 and not is_drawn
-    return {"pages": np.array(len(source)), "scanned": np.array(drawn > written)}
+def _page_image(source: Any, page: int, size: int) -> Any:
+    """Return a page, without any stamp: that is seldom in the script of the scan below it."""
+    if hasattr(source, "layer") and (layer := source.layer(page)).text and not layer.is_hidden:
+        scan, _ = _untyped(source, page, layer)
+        if scan is not None:
+            return scan
+    return source.pixels(page, size, gray=True)
 
 
-def _as_it_is(source: Any, page: int) -> tuple[Any, None]:
-    return source, None
+def _scan_facts(pages: Any, record: Arrays | None) -> str:
+    from fastclust.piles.pictures import rotation
+
+    return as_facts(read_as="image", rotation=rotation(record) if record else None)
 
 
-SURVEY = Reader("survey-1", _open, _as_it_is, _survey)
-"""Counts the ``pages`` of a PDF or picture, and says if a PDF is ``scanned``, with no text."""
+def _decode_count(source: Any, page: int) -> tuple[int, None]:
+    return _page_count(source), None
+
+
+def _count_record(count: int) -> Arrays:
+    return {"pages": np.array(count)}
+
+
+PAGE_COUNTER = Reader("pages-1", _open_pages, _decode_count, _count_record)
+"""Counts the ``pages`` of a PDF or picture."""

@@ -1,33 +1,40 @@
-"""Store a result's groups in its state, and read them back for a later batch."""
+"""What ``like=`` takes from an earlier result: its options, and some members of each group.
 
-from collections.abc import Mapping
+The members are the result's own records, under their final numbers. A result that was itself made
+with ``like=`` also carries those that it was given, since a batch may lack some of the groups.
+"""
+
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastclust.errors import FastclustError, UsageError
-from fastclust.features.descriptor import Arrays, Descriptor
-from fastclust.features.reference import Reference
+from fastclust.features.descriptor import Arrays
+from fastclust.features.text import upgrade_record
 from fastclust.io.finding import PathLike
+from fastclust.io.migration import USABLE_RECORDS
+from fastclust.io.roster import Roster
 from fastclust.io.state import STATE_NAME, State
+from fastclust.piles.method import Labels, Method
 from fastclust.pipelines.run import Run
 
+MEMBERS_KEPT = 200  # Of each group. More place a file little better, and take longer.
 
-class Groups(NamedTuple):
-    """The groups of one kind of input, and the number that each has in the result."""
-
-    reference: Reference
-    numbers: NDArray[np.intp]
+Members = dict[int, list[Arrays]]
+"""Some records of each group, by its number."""
 
 
 class Earlier(NamedTuple):
-    """An earlier result: its options, and for each kind of input its descriptor and arrays."""
+    """An earlier result: its options, and for each kind of input its descriptor and members."""
 
+    folder: PathLike
     choices: dict[str, Any]
-    descriptors: dict[str, str]
-    arrays: dict[str, Arrays]
+    descriptors: dict[str, str | None]
+    """None where the records are from release 0.1.0, and every method still reads them."""
+    groups: dict[str, Members]
+    notes: list[str]
 
     @classmethod
     def read(cls, folder: PathLike, run: Run) -> Self:
@@ -40,8 +47,13 @@ class Earlier(NamedTuple):
         with State(path, run.job, read_only=True) as state:
             if not (stored := state.setting("groups")):
                 raise FastclustError(f"the run in {folder} did not finish: run it again first")
-            arrays = {kind: state.arrays(f"groups/{kind}") or {} for kind in stored["descriptors"]}
-        return cls(stored["choices"], stored["descriptors"], arrays)
+            roster = Roster.read(state)
+            own = {kind: _own(state, roster, name) for kind, name in stored["descriptors"].items()}
+            if "carried" not in stored:
+                return cls(folder, stored["choices"], dict.fromkeys(own), *_migrated(state, own))
+            for kind in stored["carried"]:
+                own[kind] = own.get(kind, {}) | _carried(state, kind)
+        return cls(folder, stored["choices"], stored["descriptors"] | stored["carried"], own, [])
 
     def choice(self, name: str, given: Any) -> Any:
         """Return the earlier value of an option, which a value `given` now must not contradict."""
@@ -52,32 +64,78 @@ class Earlier(NamedTuple):
             )
         return self.choices[name]
 
-    def groups(self, kind: str, descriptor: Descriptor[Any]) -> Groups | None:
-        """Return the groups of one kind of input, if there were any."""
-        if kind not in self.arrays:
+    def members(self, kind: str, method: Method) -> tuple[list[Arrays], Labels] | None:
+        """Return the known records of one kind of input and their groups, if there are any."""
+        if not (groups := self.groups.get(kind)):
             return None
-        if self.descriptors[kind] != descriptor.name:
+        if self.descriptors[kind] not in (None, method.descriptor.name):
             raise FastclustError(
                 f"the earlier result describes {kind} as {self.descriptors[kind]} and this version "
-                f"as {descriptor.name}: run its command again first"
+                f"as {method.descriptor.name}: run its command again first"
             )
-        arrays = self.arrays[kind]
-        return Groups(Reference.from_arrays(descriptor, arrays), arrays["numbers"])
-
-    def copy_to(self, state: State) -> None:
-        """Make `state` hold these groups."""
-        with state.transaction():
-            state.execute("DELETE FROM arrays WHERE name LIKE 'groups/%'")
-            state.set_setting("groups", {"choices": self.choices, "descriptors": self.descriptors})
-            for kind, arrays in self.arrays.items():
-                state.set_arrays(f"groups/{kind}", arrays)
+        numbers = sorted(groups)
+        labels = np.repeat(numbers, [len(groups[number]) for number in numbers])
+        return [record for number in numbers for record in groups[number]], labels
 
 
-def remember(state: State, choices: dict[str, Any], found: Mapping[str, Groups]) -> None:
-    """Store the groups of each kind of input, with the options that shaped them."""
-    names = {kind: found[kind].reference.space.descriptor.name for kind in found}
-    arrays = {
-        kind: reference.to_arrays() | {"numbers": numbers}
-        for kind, (reference, numbers) in found.items()
+def remember(
+    state: State, choices: dict[str, Any], descriptors: dict[str, str], earlier: Earlier | None
+) -> None:
+    """Store a run's options, the descriptor of each kind of input, and any `earlier` members."""
+    carried = earlier.descriptors if earlier else {}
+    state.execute("DELETE FROM arrays WHERE name LIKE 'groups/%'")
+    state.set_setting(
+        "groups", {"choices": choices, "descriptors": descriptors, "carried": carried}
+    )
+    for kind, groups in earlier.groups.items() if earlier else ():
+        for number, records in groups.items():
+            named = (
+                (f"{at}/{name}", each[name]) for at, each in enumerate(records) for name in each
+            )
+            state.set_arrays(f"groups/{kind}/{number}", dict(named))
+
+
+def _own(state: State, roster: Roster, descriptor: str) -> Members:
+    """Return the first members of each group in order of content hash, which is as if by lot."""
+    records = [record for (record,) in state.scan(USABLE_RECORDS, [f"{descriptor}@"])]
+    numbers = roster.numbers_of_records(state, records)
+    return {
+        number: state.records(
+            [records[at] for at in np.flatnonzero(numbers == number)[:MEMBERS_KEPT]]
+        )
+        for number in np.unique(numbers[numbers >= 0]).tolist()
     }
-    Earlier(choices, names, arrays).copy_to(state)
+
+
+def _carried(state: State, kind: str) -> Members:
+    groups = {}
+    for (name,) in state.execute("SELECT name FROM arrays WHERE name LIKE ?", [f"groups/{kind}/%"]):
+        records: dict[str, Arrays] = {}
+        for key, array in (state.arrays(name) or {}).items():
+            at, _, part = key.partition("/")
+            records.setdefault(at, {})[part] = array
+        groups[int(name.rpartition("/")[2])] = list(records.values())
+    return groups
+
+
+def _migrated(state: State, own: dict[str, Members]) -> tuple[dict[str, Members], list[str]]:
+    """Bring the members of a result of release 0.1.0 up to date, and name any group without one.
+
+    One that was made with ``like=`` has no record of the groups that its own batch lacked.
+    """
+    if texts := own.get("texts"):
+        own["texts"] = {number: list(map(upgrade_record, texts[number])) for number in texts}
+    numbers: Iterable[int] = (
+        number
+        for kind, groups in own.items()
+        for number in (state.arrays(f"groups/{kind}") or {"numbers": np.empty(0)})[
+            "numbers"
+        ].tolist()
+        if number not in groups
+    )
+    if not (lacking := ", ".join(map(str, sorted(numbers)))):
+        return own, []
+    return own, [
+        f"The earlier result holds no file of these groups, so none can join them: {lacking}. "
+        "Give --like the folder of the run that found them."
+    ]

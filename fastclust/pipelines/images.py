@@ -1,20 +1,17 @@
 """Group images by texture and color."""
 
-from functools import partial
 from typing import Literal, Unpack
 
 from fastclust._checks import choice
 from fastclust.features import texture
-from fastclust.features.copies import find_originals, with_glance
 from fastclust.io.finding import PathLike
 from fastclust.io.outcome import Outcome
+from fastclust.piles.pictures import IMAGES
 from fastclust.pipelines.earlier import Earlier
 from fastclust.pipelines.grouping import Grouping, Order, Pile, group
 from fastclust.pipelines.readers import picture_reader
 from fastclust.pipelines.result import Result
 from fastclust.pipelines.run import Paths, Run, RunOptions
-
-DESCRIPTORS = {"default": texture.DEFAULT, "published": texture.PUBLISHED}
 
 
 def cluster_images(
@@ -52,19 +49,13 @@ def cluster_images(
     run = Run("images", paths, options)
     earlier = None if like is None else Earlier.read(like, run)
     name = earlier.choice("descriptor", descriptor) if earlier else descriptor or "default"
-    chosen = DESCRIPTORS[choice(name, "descriptor", tuple(DESCRIPTORS))]
-    describe = partial(with_glance, chosen.describe)
-    reader = picture_reader(chosen.name, describe, texture.WORKING_SIZE, gray=False)
+    method = IMAGES[choice(name, "descriptor", tuple(IMAGES))]
+    chosen = method.descriptor
+    reader = picture_reader(chosen.name, chosen.describe, texture.WORKING_SIZE, gray=False)
     grouping = Grouping(n_clusters, n_neighbors, resolution, bandwidth)
     grouping.check(order, like)
     with run:
         rows = run.stage.describe(run.files(), reader)
-        group(
-            run,
-            {"images": Pile(rows, chosen, find_originals)},
-            grouping,
-            order,
-            {"descriptor": name},
-            earlier,
-        )
-        return run.finish(Outcome("images", rows))
+        piles = {"images": Pile(rows, method)}
+        notes = group(run, rows, piles, grouping, order, {"descriptor": name}, earlier)
+        return run.finish(Outcome("images", rows, notes))

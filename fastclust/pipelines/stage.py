@@ -2,12 +2,14 @@
 
 import json
 import os
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
+from itertools import groupby
 from typing import Any, TypeAlias
 
 from fastclust.errors import FastclustError
@@ -15,16 +17,22 @@ from fastclust.io.formats import Kind
 from fastclust.io.outcome import Row
 from fastclust.io.state import Record, State
 from fastclust.pipelines import tasks
+from fastclust.pipelines.decodings import retire_old_decodings
 from fastclust.pipelines.tasks import WHOLE, Failure, File, Reader
-from fastclust.pipelines.workers import local_processes, map_tasks
+from fastclust.pipelines.workers import can_start_processes, local_processes, map_tasks
 from fastclust.threads import spans
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Is told the name of a step, how much of it is done, and how much there is."""
 
-FILES_PER_HASH_TASK = 32
-MOST_PAGES_PER_TASK = 16
+Batch: TypeAlias = list[tuple[File, list[int]]]
+
+# Larger tasks spread the cost of a transaction; smaller ones share out better and stop sooner.
+FILES_PER_TASK, SMALL_FILES_PER_TASK = 16, 512
+# Opening a file takes time in proportion to its pages, so it must not be opened ever more often.
+MOST_TASKS_PER_FILE = 48
 SMALL_FILE_BYTES = 2**16  # Threads that hash smaller files only fight over the GIL.
+MOST_BYTES_HELD = 2**27  # Of small texts, from hashing until describing. The rest are read twice.
 # Decoding text holds the GIL and PDFium takes one call at a time, so threads cannot share this
 # much of the work on each input. Processes can, once there is enough to pay for starting them.
 SERIAL_SECONDS: dict[Kind | None, float] = {"text": 0.0002, "pdf": 0.01}
@@ -47,36 +55,31 @@ class Stage:
 
     def identify(self, paths: Sequence[str]) -> list[File]:
         """Return each file with its digest and kind, reading only those that have changed."""
-        known = {row[0]: row[1:] for row in self.state.execute("SELECT * FROM files")}
         settled = time.time_ns() - SETTLING_NS
-        files, fresh = {}, []
-        for file in map(tasks.look_at, paths):
-            stamp, digest, kind = known.pop(os.fsencode(file.path), ("", b"", None))
-            if stamp and stamp == json.dumps(file.stamp):
-                file = File(file.path, file.stamp, digest, kind)
-            elif not file.problem:
-                fresh.append(file)
-            files[file.path] = file
-        self.state.execute_many("DELETE FROM files WHERE path = ?", [(path,) for path in known])
-
-        batches = [fresh[start:stop] for start, stop in spans(len(fresh), FILES_PER_HASH_TASK)]
-        is_large = sum(file.stamp.size for file in fresh) > SMALL_FILE_BYTES * len(fresh)
-        hashed = map_tasks(tasks.identify, batches, self.threads if is_large else 1, self.executor)
-        for batch, answers in self._counting("Reading", batches, hashed, len(fresh)):
-            for file, found in zip(batch, answers, strict=True):
-                failed = isinstance(found, Failure)
-                files[file.path] = (
-                    File(file.path, problem=self._why(file, found)) if failed else found
-                )
-            self.state.execute_many(
-                "REPLACE INTO files VALUES (?, ?, ?, ?)",
-                [
-                    (os.fsencode(file.path), json.dumps(file.stamp), file.digest, file.kind)
-                    for file in answers
-                    if isinstance(file, File) and not settled < file.stamp.modified < time.time_ns()
-                ],
-            )
-        return list(files.values())
+        files = self._recall(paths)
+        fresh = [at for at, file in enumerate(files) if not (file.digest or file.problem)]
+        size = sum(files[at].stamp.size for at in fresh)
+        is_small = size <= SMALL_FILE_BYTES * len(fresh)
+        pieces = spans(len(fresh), SMALL_FILES_PER_TASK if is_small else FILES_PER_TASK)
+        hashed = map_tasks(
+            partial(tasks.identify, hold=size <= MOST_BYTES_HELD and not self.executor),
+            ([files[at] for at in fresh[start:stop]] for start, stop in pieces),
+            1 if is_small else self.threads,
+            self.executor,
+        )
+        for (start, stop), answers in self._counting("Reading", pieces, hashed, len(fresh)):
+            stored, now = [], time.time_ns()
+            for at, found in zip(fresh[start:stop], answers, strict=True):
+                if isinstance(found, Failure):
+                    found = File(files[at].path, problem=self._why(files[at], found))
+                elif not settled < found.stamp.modified < now:
+                    stored.append(
+                        (os.fsencode(found.path), _stamp(found), found.digest, found.kind)
+                    )
+                files[at] = found
+            self.state.execute_many("REPLACE INTO files VALUES (?, ?, ?, ?)", stored)
+        retire_old_decodings(self.state, files)
+        return files
 
     def describe(self, files: Sequence[File], reader: Reader) -> list[Row]:
         """Return a row for each file, as `describe_pages` does."""
@@ -89,35 +92,19 @@ class Stage:
         it shows too little, and without one if it is ready to be grouped.
         """
         index = self.state.index(reader.recipe)
-        missing = {
-            (file.digest, page): (file, page)
-            for file, page in inputs
-            if not file.problem and (file.digest, page) not in index
-        }
-        size = min(1 + len(missing) // (8 * self.threads), MOST_PAGES_PER_TASK)
-        waiting = list(missing.values())
-        batches = [_by_file(waiting[start:stop]) for start, stop in spans(len(waiting), size)]
-        problems = {}
-        described = self._describing(reader, batches, Counter(file.kind for file, _ in waiting))
-        for batch, answers in self._counting("Describing", batches, described, len(waiting)):
-            pages = [(file, page) for file, pages in batch for page in pages]
-            with self.state.transaction():
-                for (file, page), found in zip(pages, answers, strict=True):
-                    if isinstance(found, Failure):
-                        problems[file.digest, page] = self._why(file, found)
-                    else:
-                        record = self.state.add(reader.recipe, file.digest, page, found)
-                        index[file.digest, page] = record, found.reason, found.facts
-
+        problems = self._add_missing(inputs, reader, index)
         rows = []
         for file, page in inputs:
-            row = Row(file.path, page=page or None)
-            if problem := file.problem or problems.get((file.digest, page)):
-                row.status, row.reason = "skipped", problem
+            key = file.digest, page
+            if problem := file.problem or problems.get(key):
+                rows.append(Row(file.path, -1, "skipped", problem, page or None))
             else:
-                row.record, row.reason, _ = index[file.digest, page]
-                self._contents[row.record] = file.digest, page
-            rows.append(row)
+                record, reason, facts = index[key]
+                row = Row(
+                    file.path, reason=reason, page=page or None, record=record, **_read(facts)
+                )
+                self._contents[record] = key
+                rows.append(row)
         return rows
 
     def usable(self, rows: Iterable[Row]) -> list[int]:
@@ -127,17 +114,75 @@ class Stage:
 
     def forget_unused(self) -> None:
         """Drop from the state every record that this run had no row for."""
-        self.state.keep_only(set(self._contents))
+        self.state.keep_only(self._contents)
+
+    def _recall(self, paths: Sequence[str]) -> list[File]:
+        """Look at each file, and add what the state knows of it. Forget the other paths."""
+        files = list(map(tasks.look_at, paths))
+        places, gone = {path: at for at, path in enumerate(paths)}, []
+        for path, stamp, digest, kind in self.state.scan("SELECT * FROM files"):
+            if (at := places.get(os.fsdecode(path))) is None:
+                gone.append((path,))
+            elif stamp == _stamp(file := files[at]):
+                files[at] = File(file.path, file.stamp, digest, sys.intern(kind))
+        self.state.execute_many("DELETE FROM files WHERE path = ?", gone)
+        return files
+
+    def _add_missing(
+        self, inputs: Sequence[tuple[File, int]], reader: Reader, index: dict[Any, Any]
+    ) -> dict[tuple[bytes, int], str]:
+        """Describe and store what `index` lacks, and add it there. Return why any part failed."""
+        missing: dict[tuple[bytes, int], File] = {}
+        for file, page in inputs:
+            if not file.problem and (key := (file.digest, page)) not in index:
+                missing.setdefault(key, file)
+        batches = self._batches(missing)
+        described = self._describing(
+            reader, batches, Counter(file.kind for file in missing.values())
+        )
+        total, problems = len(missing), {}
+        missing.clear()
+        for batch, answers in self._counting("Describing", batches, described, total):
+            made = []
+            pages = ((file, page) for file, pages in batch for page in pages)
+            for (file, page), found in zip(pages, answers, strict=True):
+                if isinstance(found, Failure):
+                    problems[file.digest, page] = self._why(file, found)
+                else:
+                    made.append((file.digest, page, found))
+            numbers = self.state.add_many(reader.recipe, made)
+            for number, (digest, page, found) in zip(numbers, made, strict=True):
+                index[digest, page] = number, found.reason, found.facts
+        return problems
+
+    def _batches(self, missing: dict[tuple[bytes, int], File]) -> list[Batch]:
+        """Cut the work into tasks, at least eight for each thread where there is enough."""
+        share = 1 + len(missing) // (8 * self.threads)
+        batches: list[Batch] = []
+        room = 0.0  # The share of the last task that is still free.
+        for file, keys in groupby(missing, missing.__getitem__):
+            pages = [page for _, page in keys]
+            is_small = file.kind == "text" and file.stamp.size <= SMALL_FILE_BYTES
+            most = min(share, SMALL_FILES_PER_TASK if is_small else FILES_PER_TASK)
+            size = max(most, len(pages) // MOST_TASKS_PER_FILE)
+            for start in range(0, len(pages), size):
+                if room <= 0:
+                    batches.append([])
+                    room = 1.0
+                batches[-1].append((file, part := pages[start : start + size]))
+                room -= len(part) / size
+        return batches
 
     def _describing(
-        self, reader: Reader, batches: list[Any], kinds: Counter[Kind | None]
+        self, reader: Reader, batches: list[Batch], kinds: Counter[Kind | None]
     ) -> Iterator[list[Record | Failure]]:
         """Yield the answer to each batch, from threads or from processes as the input needs."""
         serial = sum(SERIAL_SECONDS.get(kind, 0) * count for kind, count in kinds.items())
-        threads = 1 if kinds.keys() == {"text"} else self.threads
+        wants_processes = self.threads > 1 and serial > PROCESS_START_SECONDS
+        threads = self.threads if kinds.keys() & {"picture", "pdf"} else 1
         with ExitStack() as stack:
             executor = self.executor
-            if not executor and self.threads > 1 and serial > PROCESS_START_SECONDS:
+            if not executor and wants_processes and can_start_processes():
                 executor = stack.enter_context(local_processes(self.threads))
             yield from map_tasks(partial(tasks.describe, reader), batches, threads, executor)
 
@@ -166,8 +211,10 @@ class Stage:
         return failure.reason
 
 
-def _by_file(inputs: Iterable[tuple[File, int]]) -> list[tuple[File, list[int]]]:
-    pages: dict[File, list[int]] = {}
-    for file, page in inputs:
-        pages.setdefault(file, []).append(page)
-    return list(pages.items())
+def _stamp(file: File) -> str:
+    return str(list(file.stamp))
+
+
+@cache
+def _read(facts: str) -> dict[str, Any]:
+    return json.loads(facts or "{}")

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from pathlib import Path
@@ -7,6 +8,7 @@ from PIL import Image
 
 from fastclust import cluster_documents, score
 from fastclust.errors import UsageError
+from fastclust.piles import texts
 from tests.samples import CYRILLIC, prose, scan, text_pdf, write_texts
 
 
@@ -115,15 +117,44 @@ def test_each_page_can_be_a_row(tmp_path):
     assert result.labels.tolist() == [0] * 12 + [1] * 8 + [-1]
 
 
-def test_one_scanned_pdf_has_all_pdfs_rendered(tmp_path):
-    (tmp_path / "typed.pdf").write_bytes(text_pdf([prose(0, 0)]))
-    assert cluster_documents(tmp_path).captions
-    assert not cluster_documents(tmp_path, by="script").captions
-    assert not cluster_documents(tmp_path, render=True).captions
-    scan(prose(0, 1)).save(tmp_path / "scanned.pdf")
-    result = cluster_documents(tmp_path, 1)
-    assert result.labels.tolist() == [0, 0]
-    assert "scanned.pdf has no text layer" in result.notes[0]
+def test_rows_say_how_each_file_was_read_also_from_the_state(tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    russian = "Вчера вечером мы шли через площадь к реке и смотрели, как лодки подходят к берегу. "
+    (folder / "a").write_bytes(russian.encode("iso8859-5") * 3)
+    (folder / "b").write_bytes(text_pdf([prose(0, 0)]))
+    scan(prose(0, 1)).save(folder / "c.png")
+    for _ in range(2):
+        rows = cluster_documents(folder, output=tmp_path / "out").rows
+        assert [(row.read_as, row.script, row.encoding) for row in rows] == [
+            ("text", "Cyrillic", "iso8859-5"),
+            ("text", "Latin", ""),
+            ("image", "", ""),
+        ]
+    named = cluster_documents(folder, output=tmp_path / "out", encoding="Windows-1251").rows[0]
+    assert named.encoding == "cp1251"
+
+
+def test_a_field_makes_each_record_a_row(tmp_path):
+    every = [prose(at % 2, at) for at in range(24)]
+    (tmp_path / "a.csv").write_text("\n".join(["id,text", *(f"7,{text}" for text in every[:12])]))
+    lines = [json.dumps({"text": text}) for text in every[12:]]
+    (tmp_path / "b.jsonl").write_text("\n".join([*lines, "{}"]))
+    (tmp_path / "c.txt").write_text(every[1])
+    result = cluster_documents(tmp_path, 2, field="text")
+    assert [row.page for row in result.rows] == [*range(1, 13), *range(1, 14), None]
+    assert result.labels.tolist() == [1, 0] * 12 + [-1, 0]
+    without = cluster_documents(tmp_path).rows
+    assert [(row.status, "--field" in row.reason) for row in without[:2]] == [("skipped", True)] * 2
+
+
+def test_a_fault_is_not_blamed_on_the_call(tmp_path, monkeypatch):
+    def fail(*arguments):
+        raise ValueError("a fault")
+
+    monkeypatch.setattr(type(texts.LANGUAGE), "group", fail)
+    with pytest.raises(ValueError, match="a fault") as caught:
+        cluster_documents(write_texts(tmp_path, [3]))
+    assert not isinstance(caught.value, UsageError)
 
 
 def test_texts_and_scans_are_grouped_apart(tmp_path):

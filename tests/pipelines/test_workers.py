@@ -1,6 +1,7 @@
 """Other executors give what local threads give, with a real Dask cluster on loopback."""
 
 import json
+import multiprocessing
 import socket
 import subprocess
 import sys
@@ -22,7 +23,7 @@ QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    """Yield the address of a scheduler, and its two worker processes."""
+    """Yield the address of a scheduler, and the processes of its two workers and of itself."""
     folder = tmp_path_factory.mktemp("dask")
 
     def start(*arguments):
@@ -33,7 +34,7 @@ def cluster(tmp_path_factory):
 
     with ExitStack() as stack:
         card = folder / "scheduler.json"
-        start("scheduler", "--port", "0", "--scheduler-file", card)
+        scheduler = start("scheduler", "--port", "0", "--scheduler-file", card)
         for _ in range(600):
             if card.exists() and card.read_text().endswith("}"):
                 break
@@ -43,7 +44,7 @@ def cluster(tmp_path_factory):
         processes = [start(*worker) for _ in range(2)]
         with pytest.importorskip("distributed").Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
-        yield address, processes
+        yield address, [*processes, scheduler]
 
 
 def test_the_command_gives_the_local_groups(cluster, tmp_path):
@@ -81,6 +82,21 @@ def test_a_killed_worker_changes_nothing(cluster, tmp_path):
     assert (result.labels == cluster_documents(texts, 6).labels).all()
 
 
+def test_a_scheduler_that_stops_is_an_error(cluster, tmp_path, caplog):
+    """This is the last test that may use the cluster."""
+    address, processes = cluster
+
+    def kill_scheduler(step, done, total):
+        processes[-1].kill()
+
+    with (
+        pytest.raises(FastclustError, match=r"scheduler at .* stopped"),
+        workers.dask_executor(address) as executor,
+    ):
+        cluster_documents(write_texts(tmp_path, [3]), executor=executor, progress=kill_scheduler)
+    assert not caplog.records
+
+
 def test_an_unreachable_scheduler_is_an_error(monkeypatch):
     monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.3)
     with socket.socket() as ours:
@@ -96,6 +112,12 @@ def test_local_processes_give_what_one_thread_gives(tmp_path, monkeypatch):
     expected = cluster_documents(texts, 4, n_jobs=1).labels
     monkeypatch.setattr(stage, "PROCESS_START_SECONDS", 0)
     assert (cluster_documents(texts, 4, n_jobs=2).labels == expected).all()
+
+
+def test_a_daemonic_worker_starts_no_processes(tmp_path, monkeypatch):
+    monkeypatch.setattr(stage, "PROCESS_START_SECONDS", 0)
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    assert len(cluster_documents(write_texts(tmp_path, [9, 9]), 2, n_jobs=2).groups) == 2
 
 
 def test_tasks_in_flight_are_bounded():

@@ -1,0 +1,149 @@
+"""From a run's files to described rows: a file, a page or a record, each as text or as an image."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from fastclust.errors import UnreadableError, UsageError
+from fastclust.io.formats import TABLE_HINT
+from fastclust.io.outcome import Row
+from fastclust.piles import texts
+from fastclust.piles.method import Method
+from fastclust.pipelines import document_readers as readers
+from fastclust.pipelines.run import Run
+from fastclust.pipelines.tasks import WHOLE, File
+from fastclust.threads import libraries_on_one_thread
+
+SCANS_PROBED = 8
+
+Input = tuple[File, int]
+
+
+class Reading(NamedTuple):
+    """The options that decide what is read of a file; `by` may also be ``"published"``."""
+
+    by: str | None
+    per_page: bool
+    render: bool
+    field: str | None
+    encoding: str | None
+
+    @property
+    def texts(self) -> Method:
+        """The method for what is read as text."""
+        return {"script": texts.SCRIPT, "published": texts.PUBLISHED}.get(
+            self.by or "", texts.LANGUAGE
+        )
+
+    @property
+    def scans(self) -> Method:
+        """The method for what is read as an image."""
+        from fastclust.piles.pictures import SCANS  # Loads OpenCV, which texts do not need.
+
+        return SCANS[self.by or "script"]
+
+
+class Rows(NamedTuple):
+    """Every row in the order of the files, and whether PDFs were `rendered` without exception."""
+
+    rows: list[Row]
+    rendered: bool
+    notes: list[str]
+
+
+def read_rows(run: Run, reading: Reading, *, as_one_kind: bool) -> Rows:
+    """Describe the files of a run.
+
+    A number of groups needs them `as_one_kind`. Then any scan has every PDF rendered, and a mix
+    of scans and text files is refused.
+    """
+    files, descriptor = run.files(), reading.texts.descriptor
+    plain = [file for file in files if file.kind not in ("picture", "pdf", "table")]
+    rows = run.stage.describe(plain, readers.text_reader(descriptor, reading.encoding))
+    if len(plain) == len(files):
+        return Rows(rows, False, [])
+    for file in files:
+        rows += _records(run, file, reading) if file.kind == "table" else ()
+
+    paged = [file for file in files if file.kind in ("picture", "pdf")]
+    inputs = _pages(run, paged) if reading.per_page else [(file, WHOLE) for file in paged]
+    pdfs = [each for each in inputs if each[0].kind == "pdf"]
+    # Where the script is asked for, the picture is a better witness than OCR that had to guess it.
+    reader = readers.pdf_reader(descriptor, trust_ocr=reading.by != "script")
+    layers = (
+        zip(pdfs, run.stage.describe_pages(pdfs, reader), strict=True) if not reading.render else ()
+    )
+    typed = {each: row for each, row in layers if row.read_as != "image"}
+    scans = [each for each in inputs if each not in typed]
+
+    if as_one_kind and _example(rows):
+        # A few scans nearly always show a mix, which spares the wait for all of them.
+        _refuse_mix(rows, _images(run, scans[:SCANS_PROBED], reading))
+    images, notes = _images(run, scans, reading), []
+    rendered = reading.render and bool(pdfs)
+    if as_one_kind:
+        _refuse_mix(rows, images)
+        if (scan := _example(images)) and _example(typed.values()):
+            images, typed, rendered = images + _images(run, list(typed), reading), {}, True
+            notes.append(f"{scan} is a scan, so for -k all PDFs were compared as page images.")
+
+    place = {file.path: at for at, file in enumerate(files)}
+    rows += [*typed.values(), *images]
+    rows.sort(key=lambda row: (place[row.name], row.page or 0))
+    return Rows(rows, rendered, notes)
+
+
+def _pages(run: Run, files: Sequence[File]) -> list[Input]:
+    inputs: list[Input] = []
+    for file, row in zip(files, run.stage.describe(files, readers.PAGE_COUNTER), strict=True):
+        if row.record is None:
+            inputs.append((File(file.path, problem=row.reason), WHOLE))
+        else:
+            count = int(run.state.record(row.record)["pages"])
+            inputs += [(file, page) for page in range(1, count + 1)]
+    return inputs
+
+
+def _images(run: Run, inputs: Sequence[Input], reading: Reading) -> list[Row]:
+    if not inputs:
+        return []
+    from fastclust.features.pages import WORKING_SIZE
+
+    reader = readers.scan_reader(reading.scans.descriptor, WORKING_SIZE)
+    with libraries_on_one_thread():  # Again, now that OpenCV is loaded.
+        return run.stage.describe_pages(inputs, reader)
+
+
+def _records(run: Run, table: File, reading: Reading) -> list[Row]:
+    """Return a row for each record of a table. Each is known by its text, wherever it moves."""
+    from fastclust.io.fields import read_field
+
+    try:
+        if reading.field is None:
+            raise UnreadableError(TABLE_HINT)
+        records, encoding = read_field(table.path, reading.field, reading.encoding)
+    except UnreadableError as error:
+        return [Row(table.path, status="skipped", reason=str(error))]
+    inputs = [
+        File(table.path, problem=text)
+        if isinstance(text, str)
+        else File(table.path, digest=hashlib.sha256(text).digest(), kind="text", content=text)
+        for text in records
+    ]
+    rows = run.stage.describe(inputs, readers.field_reader(reading.texts.descriptor))
+    for number, row in enumerate(rows, 1):
+        row.page, row.encoding = number, encoding
+    return rows
+
+
+def _example(rows: Iterable[Row]) -> str | None:
+    """Return the name of a row that can be grouped."""
+    return next((row.name for row in rows if not row.reason), None)
+
+
+def _refuse_mix(texts: list[Row], scans: list[Row]) -> None:
+    if (text := _example(texts)) and (scan := _example(scans)):
+        raise UsageError(
+            f"-k cannot be used on a mix of texts (such as {text}) and scans (such as {scan}), "
+            "which are grouped apart: run each kind alone, or leave -k out"
+        )
