@@ -1,5 +1,6 @@
 """The readers of documents: as text, as page images, and to count their pages."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
@@ -35,7 +36,10 @@ PICTURED = 0.3
 # With more glyphs than this in its images, a page is a scan whatever is typed on it. With fewer,
 # they may be a letterhead or the labels of a figure.
 PAGE_GLYPHS = 300
-FEWEST_OCR_LETTERS = 200  # Less hidden text than this has not read the page.
+FEWEST_OCR_CHARACTERS = 200  # Less hidden text than this has not read the page.
+
+TYPED, SCANNED = "", "no text layer"
+GARBLED = "its text layer is garbled; --render compares PDFs as page images"
 
 
 def text_reader(descriptor: Descriptor[str], encoding: str | None) -> Reader:
@@ -112,27 +116,31 @@ def _decode_field(content: bytes, page: int) -> tuple[Text, str]:
     return _with_excerpt(Text(visible_text(content.decode()), ""))
 
 
-def _decode_layers(trust_ocr: bool, pdf: "Pdf", page: int) -> tuple[Text | None, str | None]:
-    """Return the text of a PDF, unless its layers miss or garble most of the writing."""
+def _decode_layers(trust_ocr: bool, pdf: "Pdf", page: int) -> tuple[Text | str, str | None]:
+    """Return the text of a PDF, or why not, if its layers miss or garble most of the writing."""
     layers = {at: pdf.layer(at) for at in _chosen(pdf, page, PAGES_FOR_SCANS)}
-    if not any(layer.text.strip() for layer in layers.values()):
-        if any(layer.pictured or layer.outlines for layer in layers.values()):
-            return None, None
-    elif sum(_trusted_letters(pdf, *each, trust_ocr) for each in layers.items()) < 0:
-        return None, None
+    letters: Counter[str] = Counter()
+    if any(layer.text.strip() for layer in layers.values()):
+        for at, layer in layers.items():
+            letters += _writing(pdf, at, layer, trust_ocr)
+    elif any(layer.pictured or layer.outlines for layer in layers.values()):
+        return SCANNED, None
+    if letters[TYPED] < letters[SCANNED] + letters[GARBLED]:
+        return max(SCANNED, GARBLED, key=letters.__getitem__), None
     chosen = _chosen(pdf, page, PAGES_FOR_TEXT)
     texts = (layers[at].text if at in layers else pdf.text(at) for at in chosen)
     return _with_excerpt(Text("\n".join(texts), ""))
 
 
-def _trusted_letters(pdf: "Pdf", page: int, layer: "Layer", trust_ocr: bool) -> int:
-    """Count the letters of a page: negatively, if only its image shows them truly."""
-    letters = sum(map(str.isalpha, layer.text))
-    if not layer.is_sound:
-        return -len("".join(layer.text.split()))
+def _writing(pdf: "Pdf", page: int, layer: "Layer", trust_ocr: bool) -> Counter[str]:
+    """Say whether the writing on a page is typed, scanned or garbled, and how much there is."""
+    characters = len("".join(layer.text.split()))
     if layer.is_hidden and layer.pictured:
-        return letters if trust_ocr and letters >= FEWEST_OCR_LETTERS else -max(letters, 1)
-    return -_untyped(pdf, page, layer)[1] or letters
+        is_read = trust_ocr and layer.is_sound and characters >= FEWEST_OCR_CHARACTERS
+        return Counter({TYPED if is_read else SCANNED: characters})
+    if glyphs := _untyped(pdf, page, layer)[1]:
+        return Counter({SCANNED: glyphs})
+    return Counter({TYPED if layer.is_sound else GARBLED: characters})
 
 
 def _untyped(pdf: "Pdf", page: int, layer: "Layer") -> tuple[Any, int]:
@@ -152,14 +160,14 @@ def _with_excerpt(text: Text) -> tuple[Text, str]:
     return text, " ".join(start.split()).encode(errors="replace").decode()
 
 
-def _describe(describe: Callable[[str], Arrays], text: Text | None) -> Arrays:
-    if text is None:
-        raise FeaturelessError("no text layer to trust")
+def _describe(describe: Callable[[str], Arrays], text: Text | str) -> Arrays:
+    if isinstance(text, str):
+        raise FeaturelessError(text)
     return describe(text.text)
 
 
-def _text_facts(text: Text | None, record: Arrays | None) -> str:
-    if text is None:
+def _text_facts(text: Text | str, record: Arrays | None) -> str:
+    if isinstance(text, str):
         return as_facts(read_as="image")
     return as_facts(read_as="text", script=record and script_of(record), encoding=text.encoding)
 

@@ -20,13 +20,26 @@ Input = tuple[File, int]
 
 
 class Reading(NamedTuple):
-    """The options that decide what is read of a file; `by` may also be ``"published"``."""
+    """What decides how files are read: the options of `cluster_documents`, and these.
+
+    Attributes
+    ----------
+    by
+        May also be ``"published"``.
+    as_one_kind
+        Whether all must be comparable, as a number of groups demands. Then any scan has every PDF
+        rendered, and a mix of scans and text files is refused.
+    has_earlier_scans
+        Whether ``like=`` offers groups of scans.
+    """
 
     by: str | None
     per_page: bool
     render: bool
     field: str | None
     encoding: str | None
+    as_one_kind: bool
+    has_earlier_scans: bool
 
     @property
     def texts(self) -> Method:
@@ -51,46 +64,50 @@ class Rows(NamedTuple):
     notes: list[str]
 
 
-def read_rows(run: Run, reading: Reading, *, as_one_kind: bool) -> Rows:
-    """Describe the files of a run.
-
-    A number of groups needs them `as_one_kind`. Then any scan has every PDF rendered, and a mix
-    of scans and text files is refused.
-    """
-    files, descriptor = run.files(), reading.texts.descriptor
+def read_rows(run: Run, reading: Reading) -> Rows:
+    """Describe the files of a run."""
+    files = run.files()
     plain = [file for file in files if file.kind not in ("picture", "pdf", "table")]
-    rows = run.stage.describe(plain, readers.text_reader(descriptor, reading.encoding))
+    reader = readers.text_reader(reading.texts.descriptor, reading.encoding)
+    rows = run.stage.describe(plain, reader)
     if len(plain) == len(files):
         return Rows(rows, False, [])
-    for file in files:
-        rows += _records(run, file, reading) if file.kind == "table" else ()
-
+    for table in (file for file in files if file.kind == "table"):
+        rows += _records(run, table, reading)
     paged = [file for file in files if file.kind in ("picture", "pdf")]
     inputs = _pages(run, paged) if reading.per_page else [(file, WHOLE) for file in paged]
-    pdfs = [each for each in inputs if each[0].kind == "pdf"]
-    # Where the script is asked for, the picture is a better witness than OCR that had to guess it.
-    reader = readers.pdf_reader(descriptor, trust_ocr=reading.by != "script")
-    layers = (
-        zip(pdfs, run.stage.describe_pages(pdfs, reader), strict=True) if not reading.render else ()
-    )
-    typed = {each: row for each, row in layers if row.read_as != "image"}
-    scans = [each for each in inputs if each not in typed]
-
-    if as_one_kind and _example(rows):
-        # A few scans nearly always show a mix, which spares the wait for all of them.
-        _refuse_mix(rows, _images(run, scans[:SCANS_PROBED], reading))
-    images, notes = _images(run, scans, reading), []
-    rendered = reading.render and bool(pdfs)
-    if as_one_kind:
-        _refuse_mix(rows, images)
-        if (scan := _example(images)) and _example(typed.values()):
-            images, typed, rendered = images + _images(run, list(typed), reading), {}, True
-            notes.append(f"{scan} is a scan, so for -k all PDFs were compared as page images.")
-
+    found = _pictures_and_pdfs(run, inputs, reading, _example(rows))
+    rows += found.rows
     place = {file.path: at for at, file in enumerate(files)}
-    rows += [*typed.values(), *images]
     rows.sort(key=lambda row: (place[row.name], row.page or 0))
-    return Rows(rows, rendered, notes)
+    return found._replace(rows=rows)
+
+
+def _pictures_and_pdfs(run: Run, inputs: list[Input], reading: Reading, text: str | None) -> Rows:
+    """Read each as text if it can be, and else as an image. `text` names a text beside them."""
+    pdfs = [each for each in inputs if each[0].kind == "pdf"]
+    layers = {}
+    if not reading.render:
+        # The picture shows the script more surely than OCR, which had to assume one.
+        reader = readers.pdf_reader(reading.texts.descriptor, trust_ocr=reading.by != "script")
+        layers = dict(zip(pdfs, run.stage.describe_pages(pdfs, reader), strict=True))
+    typed = {each: row for each, row in layers.items() if row.read_as != "image"}
+    scans = [each for each in inputs if each not in typed]
+    only_garbled = all(each in layers and layers[each].reason == readers.GARBLED for each in scans)
+    if only_garbled and not reading.has_earlier_scans and (text or _example(typed.values())):
+        # With no scans to join, they would only repeat the groups of the texts.
+        return Rows(list(layers.values()), False, [])
+
+    if reading.as_one_kind and text:
+        # A few scans nearly always show a mix, which spares the wait for all of them.
+        _refuse_mix(text, _images(run, scans[:SCANS_PROBED], reading))
+    images = _images(run, scans, reading)
+    if reading.as_one_kind:
+        _refuse_mix(text, images)
+        if (scan := _example(images)) and _example(typed.values()):
+            note = f"{scan} is a scan, so for -k all PDFs were compared as page images."
+            return Rows(images + _images(run, list(typed), reading), True, [note])
+    return Rows([*typed.values(), *images], reading.render and bool(pdfs), [])
 
 
 def _pages(run: Run, files: Sequence[File]) -> list[Input]:
@@ -141,8 +158,8 @@ def _example(rows: Iterable[Row]) -> str | None:
     return next((row.name for row in rows if not row.reason), None)
 
 
-def _refuse_mix(texts: list[Row], scans: list[Row]) -> None:
-    if (text := _example(texts)) and (scan := _example(scans)):
+def _refuse_mix(text: str | None, scans: list[Row]) -> None:
+    if text and (scan := _example(scans)):
         raise UsageError(
             f"-k cannot be used on a mix of texts (such as {text}) and scans (such as {scan}), "
             "which are grouped apart: run each kind alone, or leave -k out"

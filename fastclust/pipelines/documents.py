@@ -71,12 +71,18 @@ def cluster_documents(
         raise UsageError(f"field must be the name of a key or column; got {field!r}")
     is_published = descriptor == "published"
     reading = Reading(
-        "published" if is_published else by, per_page, render, field, checked_encoding(encoding)
+        "published" if is_published else by,
+        per_page,
+        render,
+        field,
+        checked_encoding(encoding),
+        as_one_kind=n_clusters is not None,
+        has_earlier_scans=bool(earlier and earlier.groups.get("scans")),
     )
     grouping = Grouping(n_clusters, n_neighbors, resolution, bandwidth)
     grouping.check(order, like)
     with run:
-        rows, rendered, notes = read_rows(run, reading, as_one_kind=n_clusters is not None)
+        rows, rendered, notes = read_rows(run, reading)
         choices["rendered"] = rendered
         texts, scans = ([row for row in rows if row.read_as == way] for way in ("text", "image"))
         piles = {"texts": Pile(texts, reading.texts)}

@@ -101,6 +101,17 @@ def test_options_have_more_pdfs_rendered(tmp_path, options, typed, ocr):
     assert ways(tmp_path, files, **options) == {"typed": typed, "ocr": ocr, "scan": "image"}
 
 
+def test_a_garbled_pdf_joins_scans_but_does_not_repeat_a_group_of_texts(tmp_path):
+    (tmp_path / "garbled").write_bytes(page_pdf(prose(0, 0), mapping=lambda code: code + 1))
+    assert cluster_documents(tmp_path).labels.tolist() == [0]
+    (tmp_path / "typed").write_bytes(page_pdf(prose(0, 1)))
+    garbled, typed = cluster_documents(tmp_path).rows
+    assert (garbled.status, typed.status) == ("unmatched", "ok")
+    assert "--render" in garbled.reason
+    scan(prose(0, 2)).save(tmp_path / "scan.png")
+    assert (cluster_documents(tmp_path).labels >= 0).all()
+
+
 def test_a_scan_is_described_without_its_stamp(tmp_path):
     page = scan(prose(0, 1))
     for name, stamp in {"bare": "", "stamped": prose(1, 0)}.items():
