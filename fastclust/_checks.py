@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastclust.errors import UsageError
 
+SEARCH_BYTES = 26  # For each neighbor of each row: in a shortlist, and in the answer.
+
 
 def integer(value: Any, name: str, low: int, high: int | None = None) -> int:
     """Return `value` as an int, if it is a whole number from `low` to `high`."""
@@ -49,6 +51,17 @@ def require_finite(array: NDArray[Any], name: str) -> None:
     place, written = first_place(~np.isfinite(array))
     kind = "NaN" if np.isnan(array[place]) else "infinity"
     raise UsageError(f"{name} contains {kind} at {written}")
+
+
+def neighbor_count(n_neighbors: int, rows: int, queries: int, *, own: bool) -> int:
+    """Check that there are so many neighbors to find, and that they fit in memory."""
+    size = integer(n_neighbors, "n_neighbors", 1)
+    if size > rows - own:
+        raise UsageError(f"n_neighbors must be at most {rows - own} for {rows} rows; got {size}")
+    require_memory(
+        queries * size * SEARCH_BYTES, f"finding {size:,} neighbors of {queries:,} rows"
+    )
+    return size
 
 
 def require_memory(size: int, purpose: str) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 import fastcluster
 import numpy as np
+import quitefastmst
 from numpy.typing import NDArray
 from scipy.cluster import hierarchy
 from scipy.sparse import csr_array
@@ -27,6 +28,7 @@ Table = NDArray[Any]
 
 NEIGHBORS = 15
 SMALL = 2000  # Rows, up to which every peer runs.
+TREE_COLUMNS = 8  # Up to here a k-d tree beats all other peers on a large table.
 
 # Prints how much the call adds to the peak memory of its process.
 LINKAGE_MEMORY = """
@@ -65,6 +67,10 @@ def searches(X: Table, count: int, metric: str) -> dict[str, Callable[[], tuple[
     if metric == "euclidean" or len(X) <= SMALL:
         search = NearestNeighbors(n_neighbors=count, metric=metric)
         peers["scikit-learn"] = lambda: search.fit(X).kneighbors()
+    if metric == "euclidean" and X.shape[1] <= TREE_COLUMNS:
+        if len(X) > SMALL:
+            peers.clear()
+        peers["quitefastmst"] = partial(quitefastmst.knn_euclid, X, count)
     return peers
 
 
@@ -163,6 +169,8 @@ def rows() -> Iterator[Cells]:
         yield race_knn(X, metric="manhattan")
         yield race_graph(X, "euclidean")
         yield race_graph(X, "cosine")
+    for columns in (2, 3):
+        yield race_knn(gaussian(200_000, columns).astype(float))
     X = gaussian(10_000, 32).astype(float)
     yield race_linkage(X, shape(X))
     yield linkage_memory()

@@ -1,4 +1,4 @@
-"""The distance kernels on input that they are not tuned for, where the target is not to lose."""
+"""The distance kernels on input that they are not tuned for."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,8 @@ def rows() -> Iterator[Cells]:
     rng, X = np.random.default_rng(1), gaussian(6000, 32)
     yield race_knn(X[:20, :4], "h = 3", 3)
     yield race_knn(X[:200], "h = 15")
-    yield race_knn(gaussian(20_000, 2), "h = 15")
+    for count, columns in ((200, 2), (20_000, 2), (20_000, 6)):
+        yield race_knn(gaussian(count, columns), "h = 15")
     yield race_knn(gaussian(3000, 1000), "h = 15")
     yield race_knn(X, "h = 1", 1)
     yield race_knn(X, "h = 100", 100)

@@ -13,7 +13,7 @@ from fastclust.threads import thread_count
 USED = ["numpy", "scipy", "numba", "opencv-python-headless", "pillow"]
 PEERS = [
     *("scikit-learn", "scikit-image", "mahotas", "faiss-cpu", "fastcluster", "igraph"),
-    *("pynndescent", "evoc", "umap-learn", "pycolmap"),
+    *("pynndescent", "evoc", "umap-learn", "pycolmap", "quitefastmst", "numkong"),
 ]
 
 

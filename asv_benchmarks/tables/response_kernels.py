@@ -1,13 +1,14 @@
-"""`nearest_neurons` and `ending_response` beside faiss and OpenCV's brute-force matcher.
+"""`nearest_neurons` and `ending_response` beside faiss, NumKong and OpenCV's brute-force matcher.
 
 The peers' indexes are built, and their input converted, before the clock starts.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import cv2
+import numkong
 import numpy as np
 from numpy.typing import NDArray
 
@@ -45,6 +46,18 @@ def faiss_searches(rows: Table, queries: Table, n: int) -> dict[str, Any]:
     return searches | {"faiss flat, BLAS": with_blas}
 
 
+def numkong_search(rows: Table, queries: Table, n: int) -> Callable[[], Table]:
+    """Return NumKong's distances to a packed table, of which NumPy keeps the lowest, squared."""
+    packed = numkong.dots_pack(rows)
+
+    def search() -> Table:
+        distances = np.asarray(numkong.euclideans_packed(queries, packed))
+        nearest = np.take_along_axis(distances, distances.argpartition(n - 1)[:, :n], 1)
+        return np.sort(nearest) ** 2
+
+    return search
+
+
 def same(ours: Table, theirs: Table) -> bool:
     """Compare distances to the precision of the peers' float32."""
     return np.allclose(ours.ravel(), theirs.ravel(), rtol=1e-3, atol=1e-3)
@@ -55,7 +68,7 @@ def race_neurons(case: str, weights: Table, x: Table, n: int = WINNERS) -> Cells
     return race(
         f"`nearest_neurons`, {case}",
         partial(kernels.nearest_neurons, weights, x, n, n_jobs=1),
-        faiss_searches(weights, x, n),
+        faiss_searches(weights, x, n) | {"NumKong": numkong_search(weights, x, n)},
         agree=lambda ours, theirs: same(ours.distances**2, theirs),
     )
 
@@ -87,6 +100,11 @@ def rows() -> Iterator[Cells]:
         x = random_rows(queries, WEIGHT_COLUMNS, "int8", seed=1)
         case = f"20,000 × {WEIGHT_COLUMNS:,} int8, batch of {queries}"
         yield race_neurons(case, weights, x)
+    yield race(
+        "`nearest_neurons`, the same, batch of 1, beside only reading the table",
+        partial(kernels.nearest_neurons, weights, x[0], WINNERS, n_jobs=1),
+        {"NumPy's `max`": weights.view(np.uint8).max},
+    )
     for name, (metric, columns, dtype) in ENDING_KINDS.items():
         descriptors = random_rows(1_000, columns, dtype, seed=1)
         for count in (1_000, 10_000):

@@ -1,4 +1,4 @@
-"""The kernels of OSOM on input that they are not tuned for, where the target is not to lose.
+"""The kernels of OSOM on input that they are not tuned for.
 
 The peers take no float64: they get a float32 copy, half the size, before the clock starts.
 """

@@ -8,12 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastclust._checks import first_place, real_array, require_finite, require_memory
-from fastclust._ext import load
+from fastclust._ext import distances
+from fastclust.errors import UsageError
 
 METRICS = ("euclidean", "manhattan", "cosine", "precomputed")
-
-Rows = Any
-"""A ``Rows`` of ``_ext/distances/rows.pxi``: a float array with its metric."""
 
 # Values within this factor of 1 can be squared twice over without overflow or underflow.
 SAFE_RANGE = 1e60
@@ -23,14 +21,14 @@ WORK_PER_ITEM = 1 << 29
 
 
 @cache
-def float_type(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
-    """Return float32 if it holds every value of `dtypes`, and else float64."""
-    narrow = all(np.can_cast(dtype, np.float32) for dtype in dtypes)
-    return np.dtype(np.float32 if narrow else np.float64)
+def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Return float32 if it holds every value of `dtype`, and else float64."""
+    return np.dtype(np.float32 if np.can_cast(dtype, np.float32) else np.float64)
 
 
-def as_floats(array: NDArray[Any], name: str, dtype: np.dtype[Any]) -> NDArray[Any]:
-    """Return `array` as `dtype` in C order, copied only if need be."""
+def as_floats(array: NDArray[Any], name: str) -> NDArray[Any]:
+    """Return `array` as float32 or float64 in C order, copied only if need be."""
+    dtype = float_type(array.dtype)
     if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
         return array
     require_memory(array.size * dtype.itemsize, f"a {dtype} copy of {name}")
@@ -41,42 +39,83 @@ def table(values: ArrayLike, name: str) -> NDArray[Any]:
     """Return `values` as a 2-D array of real numbers that is not empty."""
     array = real_array(values, name, 2)
     if not array.size:
-        raise ValueError(f"{name} must have at least one row and column; got shape {array.shape}")
+        raise UsageError(f"{name} must have at least one row and column; got shape {array.shape}")
     return array
 
 
-def as_rows(metric: str, **tables: NDArray[Any]) -> tuple[list[Rows], float]:
+class Rows:
+    """The rows of a C-ordered float32 or float64 array under a metric: all, or those at `places`.
+
+    `squares` holds each row's squared norm, under the cosine metric only.
+    """
+
+    __slots__ = ("array", "count", "metric", "places", "squares", "width")
+
+    def __init__(
+        self,
+        array: NDArray[Any],
+        metric: str,
+        places: NDArray[np.intp] | None = None,
+        squares: NDArray[np.float64] | None = None,
+    ) -> None:
+        self.array, self.metric, self.places, self.squares = array, metric, places, squares
+        self.count, self.width = len(array if places is None else places), array.shape[1]
+        if metric == "cosine" and squares is None:
+            self.squares = distances.squares(self)
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, chosen: slice | NDArray[np.intp]) -> "Rows":
+        """Return some of the rows, without copying them."""
+        squares = None if self.squares is None else self.squares[chosen]
+        if self.places is not None:
+            return Rows(self.array, self.metric, self.places[chosen], squares)
+        if isinstance(chosen, slice):
+            return Rows(self.array[chosen], self.metric, None, squares)
+        return Rows(self.array, self.metric, chosen, squares)
+
+    def in_range(self) -> bool:
+        """Say whether the values are finite, and of a size that can be squared."""
+        if self.squares is None:
+            return 1 / SAFE_RANGE < distances.magnitude(self) < SAFE_RANGE
+        return bool(self.squares.min() > SAFE_RANGE**-2 and self.squares.max() < SAFE_RANGE**2)
+
+
+def as_rows(
+    metric: str, places: NDArray[np.intp] | None = None, /, **tables: NDArray[Any]
+) -> tuple[list[Rows], float]:
     """Ready tables that are to be compared, and return them with the unit of their distances.
 
     The unit is 1, unless the values are so large or small that they had to be rescaled.
     """
-    make, dtype = load("distances").Rows, float_type(*[array.dtype for array in tables.values()])
-    rows = [make(as_floats(array, name, dtype), metric) for name, array in tables.items()]
-    if all(map(_in_range, rows)):
+    arrays = [as_floats(array, name) for name, array in tables.items()]
+    rows = [Rows(array, metric, places) for array in arrays]
+    if all(map(Rows.in_range, rows)):
         return rows, 1.0
 
-    arrays = [made.array for made in rows]
     for name, array in zip(tables, arrays, strict=True):
         require_finite(array, name)
-    if dtype == np.float32:
-        return rows, 1.0
     # Powers of two change no digit. Cosine distance lets each row have its own.
     if metric == "cosine":
-        scaled = [np.ldexp(a, -np.frexp(abs(a).max(axis=1, keepdims=True))[1]) for a in arrays]
-        return [make(array, metric) for array in scaled], 1.0
-    power = math.frexp(max(abs(array).max() for array in arrays))[1] - 1
-    return [make(np.ldexp(array, -power), metric) for array in arrays], math.ldexp(1, power)
+        scaled = [a if a.itemsize == 4 else np.ldexp(a, -_powers(a)) for a in arrays]
+        return [Rows(array, metric, places) for array in scaled], 1.0
+    largest = max(max(float(array.max()), -float(array.min())) for array in arrays)
+    if not largest or 1 / SAFE_RANGE < largest < SAFE_RANGE:
+        return rows, 1.0
+    power = math.frexp(largest)[1] - 1
+    scaled = [np.ldexp(array, -power, dtype=np.float64) for array in arrays]
+    return [Rows(array, metric, places) for array in scaled], math.ldexp(1, power)
 
 
-def _in_range(rows: Rows) -> bool:
-    smallest = rows.magnitude if rows.squares is None else math.sqrt(rows.squares.min())
-    return smallest > 1 / SAFE_RANGE and rows.magnitude < SAFE_RANGE
+def _powers(array: NDArray[Any]) -> NDArray[np.int32]:
+    return np.frexp(abs(array).max(axis=1, keepdims=True))[1]
 
 
 def require_square(matrix: NDArray[Any]) -> None:
     """Refuse a precomputed `X` that is not square."""
     if matrix.shape[0] != matrix.shape[1]:
-        raise ValueError(f"X must be square with metric='precomputed'; got shape {matrix.shape}")
+        raise UsageError(f"X must be square with metric='precomputed'; got shape {matrix.shape}")
 
 
 def require_distances(matrix: NDArray[Any], name: str) -> None:
@@ -85,7 +124,7 @@ def require_distances(matrix: NDArray[Any], name: str) -> None:
         return
     require_finite(matrix, name)
     place, written = first_place(matrix < 0)
-    raise ValueError(f"{name} contains the negative distance {matrix[place]} at {written}")
+    raise UsageError(f"{name} contains the negative distance {matrix[place]} at {written}")
 
 
 def rows_per_item(work_per_row: float, most: int = 2048) -> int:

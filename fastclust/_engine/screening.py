@@ -1,65 +1,59 @@
-"""The exact neighbour search on 16-bit codes, and its division among threads."""
+"""The exact neighbor search on codes (see ``_ext/sweep.pxd``), and its division among threads."""
 
 import math
 from collections.abc import Iterator
-from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastclust._engine.codes import Codes
 from fastclust._engine.metrics import WORK_PER_ITEM, Rows, rows_per_item, spread
-from fastclust._ext import load
+from fastclust._engine.ranking import Answer
+from fastclust._ext import screening
 from fastclust.threads import map_threads, spans
 
-Codes = Any
-"""A ``Codes`` of ``_ext/distances/codes.pxi``: rows rounded to integers."""
-
-Answer = Any
-"""An ``Answer`` of ``_ext/distances/nearest.pxi``, which a search fills."""
-
-CENTER_SAMPLE = 33
-RADIUS_SAMPLE = 256
-PANEL = 64  # As in codes.pxi.
+PANEL = 64  # As in codes.pxd.
 CODE_SPEEDUP = 16  # How much sooner a pair of codes is measured than a pair of rows.
 WORK_PER_THREAD = 1 << 26  # Less is done before another thread has started.
 BLOCK_ROWS = 2560  # The codes and shortlists of two such blocks stay in the cache.
 
-
-class Grid(NamedTuple):
-    """Codes resolve points within `radius` of `center`, and pull the others in."""
-
-    center: NDArray[np.float64]
-    radius: float
+# Spare places in a shortlist slow every insertion, and spare a true distance for each near tie.
+# Near ties grow with the root of the number of columns.
+SPARE_PLACES = 3
+SPARE_SHARE = 1 / 48
 
 
-def fit_grid(rows: Rows, *, whole: bool = False) -> Grid:
-    """Cover all rows if `whole`, and else all but outliers, which would make the grid coarse."""
-    points = rows.points(spread(len(rows), CENTER_SAMPLE))
-    points.sort(axis=0)
-    center = points[len(points) // 2]
-    sample = spread(len(rows), len(rows) if whole else RADIUS_SAMPLE)
-    extents = load("distances").extents(rows, sample, center)
-    extents.sort()
-    extents = extents[extents.searchsorted(1e-200) :]
-    if not len(extents):
-        return Grid(center, 1.0)
-    typical = math.inf if whole else extents[len(extents) * 19 // 20]
-    return Grid(center, min(1.2 * extents[-1], 4 * typical))
+class Shortlists:
+    """The nearest codes so far to each of `codes`: among one another, or else among `rows`."""
 
+    __slots__ = ("answer", "codes", "entries", "limits", "rows")
 
-def encode(rows: Rows, grid: Grid, threads: int) -> Codes:
-    """Round all rows to the grid."""
-    loops = load("distances")
-    values = np.empty((len(rows), rows.width + rows.width % 2), np.int16)
-    errors = map_threads(
-        lambda span: loops.encode(rows, *grid, values, *span),
-        spans(len(rows), rows_per_item(rows.width)),
-        threads,
-    )
-    scale = loops.code_scale(rows, grid.radius)
-    return loops.Codes(values, np.arange(len(rows)), rows, scale, max(errors))
+    def __init__(self, codes: Codes, answer: Answer, rows: Rows | None = None) -> None:
+        self.codes, self.answer, self.rows = codes, answer, rows
+        needed = answer.size + answer.own
+        places = needed + SPARE_PLACES + int(needed * math.sqrt(codes.rows.width) * SPARE_SHARE)
+        places += -places % 8
+        memory = np.empty(len(codes) * places + 8, np.uint64)
+        first = -memory.__array_interface__["data"][0] // 8 % 8  # Lists start on a cache line.
+        self.entries = memory[first : first - 8].reshape(len(codes), places)
+        self.limits = np.empty(len(codes), np.int32)
+
+    def begin(self, block: tuple[int, int]) -> None:
+        """Start the shortlists of a range of codes from that range itself."""
+        screening.clear(self, *block)
+        screening.scan_within(self, np.arange(*block))
+
+    def meet(self, ours: tuple[int, int], theirs: tuple[int, int]) -> None:
+        """Offer two ranges of codes to each other."""
+        screening.scan_between(self, np.arange(*ours), np.arange(*theirs))
+
+    def settle(self, threads: int) -> None:
+        """Rank all shortlists into the answer."""
+        size = rows_per_item(self.answer.size * self.codes.rows.width)
+        map_threads(
+            lambda span: screening.settle(self, *span), spans(len(self.codes), size), threads
+        )
 
 
 def block_rows(width: int, most: int) -> int:
@@ -67,10 +61,10 @@ def block_rows(width: int, most: int) -> int:
     return min(math.isqrt(CODE_SPEEDUP * WORK_PER_ITEM // width) + PANEL, most)
 
 
-def search_mutually(codes: Codes, answer: Answer, threads: int) -> None:
-    """Find the neighbours of all codes among themselves, measuring each pair once.
+def search_within(codes: Codes, answer: Answer, threads: int) -> None:
+    """Find the neighbors of all codes among themselves, measuring each pair once.
 
-    Two blocks of rows that meet both gain neighbours, so no block may be in two meetings at once.
+    Two blocks of rows that meet both gain neighbors, so no block may be in two meetings at once.
     Blocks meet as in a round-robin tournament, with the meetings of a round spread over threads.
     """
     count, width = len(codes), codes.rows.width
@@ -80,18 +74,11 @@ def search_mutually(codes: Codes, answer: Answer, threads: int) -> None:
         teams = 2 * threads * math.ceil(teams / (2 * threads))
     starts = PANEL * spread(math.ceil(count / PANEL), teams)
     blocks = list(pairwise([*starts.tolist(), count]))
-    lists = load("distances").Shortlists(codes, codes, answer)
-    map_threads(partial(begin_block, lists), blocks, threads)
+    lists = Shortlists(codes, answer)
+    map_threads(lists.begin, blocks, threads)
     for meetings in _rounds(len(blocks)):
-        map_threads(lambda m: lists.scan_mutually(*blocks[m[0]], *blocks[m[1]]), meetings, threads)
-    doubtful = np.concatenate(map_threads(lambda block: lists.settle(*block), blocks, threads))
-    verify(lists, doubtful, answer, threads)
-
-
-def begin_block(lists: Any, block: tuple[int, int]) -> None:
-    """Start the shortlists of a range of codes from that range itself."""
-    lists.clear(*block)
-    lists.scan_mutually(*block, *block)
+        map_threads(lambda pair: lists.meet(blocks[pair[0]], blocks[pair[1]]), meetings, threads)
+    lists.settle(threads)
 
 
 def _rounds(teams: int) -> Iterator[list[tuple[int, int]]]:
@@ -107,28 +94,24 @@ def _rounds(teams: int) -> Iterator[list[tuple[int, int]]]:
         yield meetings if circle == teams else [(turn, circle), *meetings]
 
 
-def search(queries: Codes, codes: Codes, answer: Answer, threads: int) -> None:
-    """Find the neighbours of `queries` among `codes`, which lie on the same grid."""
-    lists = load("distances").Shortlists(queries, codes, answer)
+def search_between(codes: Codes, first: int, answer: Answer, threads: int) -> None:
+    """Offer the `first` so many codes and the others to each other."""
+    size = block_rows(codes.rows.width, BLOCK_ROWS)
+    ours = spans(first, min(size, max(-(-first // threads), PANEL)))
+    theirs = [(first + a, first + b) for a, b in spans(len(codes) - first, size)]
+    few, many = sorted([ours, theirs], key=len)
+    lists = Shortlists(codes, answer)
+    screening.clear(lists, 0, len(codes))
+    for turn in range(len(many)):
+        meetings = [(block, many[(turn + i) % len(many)]) for i, block in enumerate(few)]
+        map_threads(lambda pair: lists.meet(*pair), meetings, threads)
+    lists.settle(threads)
 
-    def find(span: tuple[int, int]) -> NDArray[np.intp]:
-        lists.clear(*span)
-        lists.scan(*span)
-        return lists.settle(*span)
 
-    share = max(math.ceil(len(queries) / threads), PANEL)
-    size = rows_per_item(len(codes) * codes.rows.width / CODE_SPEEDUP, min(share, BLOCK_ROWS))
-    doubtful = np.concatenate(map_threads(find, spans(len(queries), size), threads))
-    verify(lists, doubtful, answer, threads)
-
-
-def verify(lists: Any, doubtful: NDArray[np.intp], answer: Answer, threads: int) -> None:
-    """Search again, on true distances, for the queries that their shortlists left in doubt."""
-    if not len(doubtful):
-        return
-    codes = lists.codes
-    sweep = load("distances").Verification(
-        lists.queries[doubtful], codes, lists.limits[doubtful], answer
-    )
-    size = rows_per_item(len(codes) * (codes.rows.width + 32) / 2)
-    map_threads(lambda span: sweep.scan(*span), spans(len(doubtful), size), threads)
+def search_rows(queries: Codes, rows: Rows, answer: Answer) -> NDArray[np.intp]:
+    """Offer `rows` to `queries`, on one thread. Return those left out for being off the grid."""
+    lists = Shortlists(queries, answer, rows)
+    screening.clear(lists, 0, len(queries))
+    outside = screening.scan_rows(lists, 0, len(queries))
+    screening.settle(lists, 0, len(queries))
+    return outside

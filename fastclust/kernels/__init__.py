@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from fastclust._lazy import exports
 
 if TYPE_CHECKING:
+    from fastclust.kernels.approximate import approximate_knn as approximate_knn
     from fastclust.kernels.cooccurrence import glcm as glcm
     from fastclust.kernels.genetic import crossover as crossover
     from fastclust.kernels.genetic import evolve as evolve
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "HARALICK_FEATURES": "texture",
     "TEXTURE_FEATURES": "texture",
+    "approximate_knn": "approximate",
     "complete_linkage": "linkage",
     "crossover": "genetic",
     "ending_response": "responses",

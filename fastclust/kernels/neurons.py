@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastclust._checks import integer, real_array, require_memory
-from fastclust._engine.euclidean import nearest_rows
+from fastclust._engine.search import nearest_rows
+from fastclust.errors import UsageError
+from fastclust.threads import thread_count
 
 BYTES_A_WINNER = 48  # Its index and distance: in a piece, merged, and in the result.
 
@@ -28,7 +30,7 @@ def nearest_neurons(
     Parameters
     ----------
     weights : array of shape (neurons, columns)
-        C-ordered int8, uint8, float32 and float64 are read in place; the rest is converted.
+        C-ordered float32 and float64 are read in place, as are bytes of the same type as `x`.
     x : array of shape (columns,) or (queries, columns)
         One query or a batch. Bytes of the same type as `weights` are fastest, and a batch costs
         far less than its queries one by one.
@@ -49,14 +51,14 @@ def nearest_neurons(
     """
     neurons, asked = real_array(weights, "weights", 2), real_array(x, "x", 1, 2)
     if not neurons.size:
-        raise ValueError(f"weights must not be empty; got shape {neurons.shape}")
+        raise UsageError(f"weights must not be empty; got shape {neurons.shape}")
     if asked.shape[-1] != neurons.shape[1]:
-        raise ValueError(f"x has {asked.shape[-1]} columns, but weights has {neurons.shape[1]}")
-    n = integer(n, "n", 1, len(neurons))
+        raise UsageError(f"x has {asked.shape[-1]} columns, but weights has {neurons.shape[1]}")
+    n, threads = integer(n, "n", 1, len(neurons)), thread_count(n_jobs)
     if asked.ndim == 1:
-        indices, distances = nearest_rows(neurons, asked[None], n, ("weights", "x"), n_jobs)
+        indices, distances = nearest_rows(neurons, asked[None], n, threads, ("weights", "x"))
         return Winners(indices[0], distances[0])
     if not len(asked):
         return Winners(np.empty((0, n), np.intp), np.empty((0, n)))
     require_memory(len(asked) * n * BYTES_A_WINNER, f"finding {n:,} neurons {len(asked):,} times")
-    return Winners(*nearest_rows(neurons, asked, n, ("weights", "x"), n_jobs))
+    return Winners(*nearest_rows(neurons, asked, n, threads, ("weights", "x")))

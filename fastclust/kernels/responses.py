@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastclust._checks import choice, real_array, require_finite
-from fastclust._engine.euclidean import nearest_rows
-from fastclust._engine.hamming import nearest_bits
+from fastclust._engine.search import nearest_rows
+from fastclust.errors import UsageError
+from fastclust.threads import thread_count
 
 METRICS = ("euclidean", "hamming")
 
@@ -61,20 +62,23 @@ def ending_response(
     Response(count=2, nearest=array([1, 0, 1]), distance=array([0., 1., 2.]))
     """
     choice(metric, "metric", METRICS)
+    threads = thread_count(n_jobs)
     if not isinstance(alpha, float | int | Real) or math.isnan(alpha) or alpha < 0:
-        raise ValueError(f"alpha must be a number, at least 0; got {alpha!r}")
+        raise UsageError(f"alpha must be a number, at least 0; got {alpha!r}")
     own, seen = _table(endings, "endings", metric), _table(descriptors, "descriptors", metric)
     if own.shape[1] != seen.shape[1]:
-        raise ValueError(f"descriptors has {seen.shape[1]} columns, but endings has {own.shape[1]}")
+        raise UsageError(f"descriptors has {seen.shape[1]} columns, but endings has {own.shape[1]}")
 
     if not len(own) or not len(seen):
         require_finite(own, "endings")
         require_finite(seen, "descriptors")
         nearest, distance = np.full(len(own), -1, np.intp), np.full(len(own), np.inf)
     elif metric == "hamming":
-        nearest, distance = nearest_bits(own, seen, n_jobs)
+        from fastclust._engine.hamming import nearest_bits  # Loads Numba.
+
+        nearest, distance = nearest_bits(own, seen, threads)
     else:
-        nearest, distance = nearest_rows(seen, own, 1, ("descriptors", "endings"), n_jobs)
+        nearest, distance = nearest_rows(seen, own, 1, threads, ("descriptors", "endings"))
         nearest, distance = nearest.ravel(), distance.ravel()
     return Response(int(np.count_nonzero(distance < alpha)), nearest, distance)
 
@@ -82,9 +86,9 @@ def ending_response(
 def _table(values: ArrayLike, name: str, metric: str) -> NDArray[Any]:
     table = real_array(values, name, 2)
     if not table.shape[1]:
-        raise ValueError(f"{name} must have at least one column; got shape {table.shape}")
+        raise UsageError(f"{name} must have at least one column; got shape {table.shape}")
     if metric == "hamming" and table.dtype != np.uint8:
-        raise ValueError(
+        raise UsageError(
             f"{name} must be bits packed into uint8, as by numpy.packbits; got dtype {table.dtype}"
         )
     return table

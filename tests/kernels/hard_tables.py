@@ -17,6 +17,8 @@ KINDS = {
     "far apart": lambda X, rng: X + 1e7 * rng.integers(-1, 2, size=(len(X), 1)),
     "outliers": lambda X, rng: X * np.where(rng.random((len(X), 1)) < 0.01, 1e9, 1),
     "heavy tails": lambda X, rng: X * rng.lognormal(0, 2, size=(len(X), 1)),
+    "missing values": lambda X, rng: np.where(rng.random(X.shape) < 0.02, -999999, X),
+    "two clumps": lambda X, rng: X + 1e4 * (rng.random((len(X), 1)) < 0.5),
     "ties": lambda X, rng: (X > 0.8).astype(np.uint8),
     "duplicates": lambda X, rng: np.round(8 * X[rng.integers(12, size=len(X))]),
     "some zeros": lambda X, rng: X * (rng.random((len(X), 1)) < 0.9),
@@ -24,7 +26,7 @@ KINDS = {
 }
 
 # Nearly parallel rows have cosine distances that are mostly rounding, which decides their order.
-PARALLEL = ["one large column", "far from the origin", "far apart"]
+PARALLEL = ["one large column", "far from the origin", "far apart", "missing values", "two clumps"]
 
 CASES = [
     (kind, metric)

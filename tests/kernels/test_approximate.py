@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fastclust.kernels import approximate, knn
-from fastclust.kernels.approximate import approximate_knn
+from fastclust._engine import cells
+from fastclust.kernels import approximate_knn, knn
 from tests.kernels.hard_tables import CASES, KINDS, hard_table
 from tests.twins import distances as twin
 
@@ -11,8 +11,8 @@ from tests.twins import distances as twin
 @pytest.fixture
 def small_cells(monkeypatch):
     """Treat small tables as large ones are treated, with cells that must be cut."""
-    monkeypatch.setattr(approximate, "EXACT_ROWS", 0)
-    monkeypatch.setattr(approximate, "BLOCK_ROWS", 100)
+    monkeypatch.setattr(cells, "EXACT_ROWS", 0)
+    monkeypatch.setattr(cells, "BLOCK_ROWS", 100)
 
 
 def recall(found, exact):
@@ -55,8 +55,30 @@ def test_small_narrow_and_precomputed_tables_are_exact(rng):
     )
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "precomputed"])
+@pytest.mark.parametrize("kind", ["noise", "ties", "missing values"])
+def test_a_selection_gives_the_answer_of_its_copy(small_cells, rng, kind, metric):
+    X, matrix = hard_table(kind, "euclidean", 650, 19)
+    among = rng.permutation(650)[:600]
+    whole, copy = (matrix, matrix[among][:, among]) if metric == "precomputed" else (X, X[among])
+    found = approximate_knn(whole, 7, metric=metric, among=among)
+    assert_array_equal(found, approximate_knn(copy, 7, metric=metric))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float32])
+def test_centers_lie_among_their_rows(rng, dtype):
+    X = (rng.normal(size=(900, 12)) + rng.choice([-50, 50], size=(900, 1))).astype(dtype)
+    one, three = (cells.fit_centers(X, 8, np.random.default_rng(1), n) for n in (1, 3))
+    assert_array_equal(one, three)
+    assert one.dtype == dtype
+    assert_allclose(abs(one), 50, atol=4)
+    assert len(np.unique(np.sign(one))) == 2
+
+
 def test_bad_input_is_named(small_cells):
     with pytest.raises(ValueError, match=r"NaN at \[0, 0\]"):
         approximate_knn(np.full((9, 2), np.nan), 1)
+    with pytest.raises(ValueError, match="among must be from 0 to 2; got 3"):
+        approximate_knn(np.eye(3), 1, among=[0, 3])
     with pytest.raises(ValueError, match="random_state must be at least 0; got -1"):
         approximate_knn(np.eye(3), 1, random_state=-1)

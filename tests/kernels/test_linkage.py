@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
 
-from fastclust.kernels import complete_linkage, linkage
+from fastclust._engine import linkage
+from fastclust.kernels import complete_linkage
 from tests.kernels.hard_tables import CASES, METRICS, hard_table
 from tests.twins import distances as twin
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from fastclust.kernels import merge_clusters, merging
+from fastclust._engine import linkage
+from fastclust.kernels import merge_clusters
 from tests.kernels.hard_tables import CASES, METRICS, hard_table
 from tests.twins import distances as twin
 
@@ -10,9 +11,9 @@ from tests.twins import distances as twin
 @pytest.fixture
 def weak_bounds(monkeypatch):
     """Leave nearly all the work to the search for farthest pairs."""
-    monkeypatch.setattr(merging, "ALL_PAIRS_UP_TO", 0)
-    monkeypatch.setattr(merging, "SEED_PAIRS", 0)
-    monkeypatch.setattr(merging, "SEED_ROWS", 1)
+    monkeypatch.setattr(linkage, "ALL_PAIRS_UP_TO", 0)
+    monkeypatch.setattr(linkage, "SEED_PAIRS", 0)
+    monkeypatch.setattr(linkage, "SEED_ROWS", 1)
 
 
 @pytest.mark.parametrize(("kind", "metric"), CASES)

@@ -44,6 +44,7 @@ def arguments():
     for array in (X, graph.data, graph.indices, graph.indptr):
         array.setflags(write=False)
     return {
+        "approximate_knn": ([X, 5], {"n_jobs": 2}),
         "complete_linkage": ([X], {"n_jobs": 2}),
         "crossover": ([graph, labels, labels[::-1]], {}),
         "ending_response": ([noise(3000, 32), noise(999, 32), 99], {"metric": "hamming"}),

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fastclust._engine import screening as _screening
+from fastclust._engine import scales, screening
+from fastclust._engine.metrics import Rows
+from fastclust._engine.search import search_own
 from fastclust.kernels import knn, neighbor_graph
-from fastclust.kernels.neighbors import graph_from_neighbors
-from tests.kernels.hard_tables import CASES, METRICS, PARALLEL, hard_table
+from tests.kernels.hard_tables import CASES, KINDS, METRICS, PARALLEL, hard_table
 from tests.twins import distances as twin
 
 
@@ -53,8 +54,8 @@ def test_any_shape(instruction_set, metric, rows, columns, count):
 @pytest.mark.parametrize("n_jobs", [1, 2, 5])
 @pytest.mark.parametrize("block", [64, 128, 192])
 def test_division_of_the_work_changes_nothing(monkeypatch, block, n_jobs):
-    monkeypatch.setattr(_screening, "BLOCK_ROWS", block)
-    monkeypatch.setattr(_screening, "WORK_PER_THREAD", 1)
+    monkeypatch.setattr(screening, "BLOCK_ROWS", block)
+    monkeypatch.setattr(screening, "WORK_PER_THREAD", 1)
     X, matrix = hard_table("ties", "euclidean", 650, 19)
     assert_same(knn(X, 7, n_jobs=n_jobs), twin.knn(matrix, 7))
 
@@ -152,9 +153,35 @@ def test_a_bad_band_is_named(options, message):
         neighbor_graph(np.eye(3), 1, **options)
 
 
-def test_neighbors_that_do_not_exist_are_refused():
-    with pytest.raises(ValueError, match="rows below 2"):
-        graph_from_neighbors(np.array([[1], [2]]), np.ones((2, 1)))
+@pytest.mark.parametrize(("kind", "metric"), CASES)
+def test_splitting_by_scale_changes_nothing(monkeypatch, kind, metric):
+    monkeypatch.setattr(scales, "CLUMP_ROWS", 4)
+    X, matrix = hard_table(kind, metric, 650, 19)
+    assert_same(knn(X, 7, metric=metric, n_jobs=3), twin.knn(matrix, 7))
+
+
+@pytest.mark.parametrize("kind", ["missing values", "outliers", "far apart", "heavy tails"])
+def test_most_rows_get_a_grid_that_tells_them_apart(rng, kind):
+    blurred = []
+
+    def search(codes, answer, threads):
+        blurred.append(len(codes) - len(np.unique(codes.values >> 2, axis=0)))
+        screening.search_within(codes, answer, threads)
+
+    search_own(Rows(KINDS[kind](rng.normal(size=(3000, 20)), rng), "euclidean"), 5, 1, search)
+    assert sum(blurred) < 1000
+
+
+@pytest.mark.parametrize("count", [1, 15, 126, 127])
+@pytest.mark.parametrize("step", [1, 0.1])
+def test_a_lattice_ties_by_index(instruction_set, rng, step, count):
+    X = rng.permutation(np.indices((20, 20)).reshape(2, -1).T)
+    found = knn(X * step, count)
+    assert_allclose(found.distances, twin.knn(twin.distances(X, X, "euclidean"), count)[1] * step)
+    tied = np.diff(found.distances) == 0
+    assert (np.diff(found.indices)[tied] > 0).all()
+    if step == 1:
+        assert_same(found, twin.knn(twin.distances(X, X, "euclidean"), count))
 
 
 @pytest.mark.parametrize("rank", [2, 12])

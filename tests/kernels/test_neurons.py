@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fastclust._engine import euclidean as _euclidean
-from fastclust.kernels import nearest_neurons
+from fastclust._engine import ranking, search
+from fastclust.kernels import knn, nearest_neurons
 from tests.twins import responses as twin
 
-# One query and three are measured directly, and many are screened first.
-each_path = pytest.mark.parametrize("queries", [1, 3, 130])
+# One query and three are measured directly, and many are screened first. From 128 on, the
+# table is checked beforehand.
+each_path = pytest.mark.parametrize("queries", [1, 3, 100, 130])
 
 
 def draw(rng, rows, columns, dtype):
@@ -59,7 +60,7 @@ def test_odd_data_do_not_change_the_answer(rng, queries, dtype, distort):
         check(X[:400], X[400:], n)
 
 
-@pytest.mark.parametrize("columns", [_euclidean.MAX_BYTE_COLUMNS, _euclidean.MAX_BYTE_COLUMNS + 1])
+@pytest.mark.parametrize("columns", [search.BYTE_COLUMNS, search.BYTE_COLUMNS + 1])
 @pytest.mark.parametrize("queries", [1, 6])
 def test_the_farthest_bytes_do_not_overflow(columns, queries):
     weights = np.full((6, columns), -128, np.int8)
@@ -81,7 +82,7 @@ def test_signed_and_unsigned_bytes_are_compared_by_value():
 @pytest.mark.parametrize("n_jobs", [1, 3])
 def test_pieces_give_the_same_answer(rng, monkeypatch, queries, n_jobs):
     for name, size in {"THREAD_WORK": 100, "PIECE_WORK": 10_000, "PIECE_QUERIES": 1}.items():
-        monkeypatch.setattr(_euclidean, name, size)
+        monkeypatch.setattr(ranking, name, size)
     check(draw(rng, 301, 3, "int8") >> 6, draw(rng, queries, 3, "int8") >> 6, 90, n_jobs)
 
 
@@ -90,6 +91,25 @@ def test_pieces_give_the_same_answer(rng, monkeypatch, queries, n_jobs):
 def test_ties_among_distinct_rows_of_several_blocks(rng, dtype, n):
     X = rng.integers(2, size=(2500, 33)).astype(dtype)
     check(X[:2460], X[2460:], n)
+
+
+@each_path
+@pytest.mark.parametrize("unit", [1e-170, 1e200])
+def test_extreme_magnitudes_give_the_answer_of_knn(rng, queries, unit):
+    weights, x = rng.normal(size=(301, 9)), rng.normal(size=(queries, 9))
+    indices, distances = twin.nearest_neurons(weights, x, 4)
+    scaled = weights * unit, x * unit
+    for found in (nearest_neurons(*scaled, 4), knn(scaled[0], 4, queries=scaled[1])):
+        assert_array_equal(found.indices, indices)
+        assert_allclose(found.distances / unit, distances, rtol=1e-12)
+
+
+@each_path
+@pytest.mark.parametrize("types", ["f4 f8", "f8 f4", "i1 f4", "f4 u1"])
+def test_weights_and_queries_may_differ_in_type(instruction_set, monkeypatch, rng, queries, types):
+    monkeypatch.setattr(search, "BLOCK_VALUES", 4000)
+    first, second = types.split()
+    check(draw(rng, 701, 21, first), draw(rng, queries, 21, second), 5)
 
 
 def test_shapes_follow_the_queries():
@@ -118,7 +138,6 @@ def test_numbers_must_be_finite(rng, queries, value, word):
         (np.eye(3), np.ones(3), 4, "n must be from 1 to 3; got 4"),
         (np.ones((0, 3)), np.ones(3), 1, r"weights must not be empty; got shape \(0, 3\)"),
         (np.ones(3), np.ones(3), 1, "weights must have 2 dimensions"),
-        (np.eye(3) * 1e200, np.ones(3), 1, r"1e\+200, and a squared distance overflows"),
     ],
 )
 def test_bad_arguments_are_named(weights, x, n, message):

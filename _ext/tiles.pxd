@@ -4,13 +4,18 @@
 # Each row is followed by one more value, its squared norm under the cosine metric. Euclidean
 # distances come out squared: most are only compared, and a root costs as much as 32 columns.
 
+from basics cimport intp
+from rows cimport *
+from simd cimport *
+
+
 cdef enum:
     BLOCK = TILE_VECTORS * DOUBLE_LANES
 
 
-cdef inline void unpack_row(Rows rows, intp row, double *target, intp step) noexcept nogil:
-    rows.read(row, target, step)
-    target[rows.width * step] = rows.square[row] if rows.metric == COSINE else 0
+cdef inline void unpack_row(const RowView *rows, intp row, double *target, intp step) noexcept nogil:
+    read_row(rows, row, target, step)
+    target[rows.width * step] = rows.squares[row] if rows.metric == COSINE else 0
 
 
 cdef inline void metric_tile(
@@ -44,8 +49,8 @@ cdef inline void metric_tile(
                 store_double(target + r * step + v, total)
 
 
-cdef void exact_tile(
-    Rows rows, const double *strip, const double *block, double *target, intp step
+cdef inline void exact_tile(
+    const RowView *rows, const double *strip, const double *block, double *target, intp step
 ) noexcept nogil:
     """Write BLOCK distances for each of TILE_ROWS rows, with `step` between rows."""
     if rows.metric == EUCLIDEAN:

@@ -1,11 +1,9 @@
-"""The loops that find the nearest rows of a table to each query.
+"""The loops that find the nearest rows of a table of bytes to each query, in exact integers.
 
 Each query has a row of `squares` and of `indices`: a heap of its nearest rows so far, with the
-farthest on top, which is sorted at the end. Both loops return NaN if they met a number that is not
-finite, which spares the caller a pass over the table.
+farthest on top, which is sorted at the end.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,28 +17,14 @@ Squares = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 LANES = v.REGISTER_BYTES // 2  # Queries in a tile: two registers of int32.
-DOUBLES = LANES // 2
 TILE_ROWS = 4
 PANEL_WORDS = 128  # So much of a group's codes stays in the first-level cache for a whole block.
 PREFETCH_BYTES = 4096  # A page: the processor's own prefetching stops at the end of each.
 INT32_MAX = 2**31 - 1
 TOP_BITS = 0x80808080  # Flipping them adds 128 to four signed bytes.
-FLOAT32_EPSILON, FLOAT32_TINY = 2.0**-23, 2.0**-100
 
 Sums = v.Vector(types.int32, LANES)
 Shorts = v.Vector(types.int16, 2 * LANES)
-Doubles = v.Vector(types.float64, DOUBLES)
-
-
-class Grid(NamedTuple):
-    """Codes are ``(value - center) * scale``, clipped to ``±limit`` and truncated.
-
-    Clipping takes no two points farther apart, and truncating does so by less than one a column.
-    """
-
-    center: NDArray[np.float64]
-    scale: float
-    limit: float
 
 
 class Scratch(NamedTuple):
@@ -53,7 +37,7 @@ class Scratch(NamedTuple):
     panels, panel_words, query_norms
         Likewise for the queries, with words laid out as (group of queries, word, query).
     bounds
-        For each query, the squared distance between codes from which a row is of no interest.
+        For each query, the squared distance from which a row is of no interest.
     scores
         The dot products, and then the squared distances, of a block and a group of queries.
         One more row holds the place of each query's least.
@@ -115,87 +99,58 @@ def _sort(squares: Squares, indices: Indices) -> None:
 
 
 @v.inner
-def _gaps(
-    kind: Any, rows: Table, row: int, queries: Table, query: int, column: int, left: int
-) -> Any:
-    """Square the differences in one vector of `kind`, of which `left` columns or more exist."""
-    gaps = v.load_up_to(kind, rows, (row, column), left)
-    gaps = gaps - v.load_up_to(kind, queries, (query, column), left)
+def _gaps(rows: Table, row: int, queries: Table, query: int, column: int, left: int) -> Any:
+    """Square the differences in one vector, of which `left` columns or more exist."""
+    gaps = v.load_up_to(queries, rows, (row, column), left)
+    gaps = gaps - v.load_up_to(queries, queries, (query, column), left)
     return v.dot(gaps, gaps)
 
 
 @v.inner
-def _estimates(rows: Table, a: int, b: int, queries: Table, query: int) -> tuple[Any, Any]:
-    """Return the squared distances of two rows from a query, in the type of `queries`."""
-    zero, width = v.fill(queries, 0), v.REGISTER_BYTES // v.item_size(queries)
-    left = rows.shape[1] % width
-    whole, ahead = rows.shape[1] - left, PREFETCH_BYTES // v.item_size(rows)
-    sums_a = sums_b = v.dot(zero, zero)
-    for step in range(whole // width):
-        column = step * width
-        v.prefetch(zero, rows, (a, column + ahead))
-        v.prefetch(zero, rows, (b, column + ahead))
-        sums_a += _gaps(zero, rows, a, queries, query, column, width)
-        sums_b += _gaps(zero, rows, b, queries, query, column, width)
+def _squares(rows: Table, a: int, b: int, queries: Table, query: int) -> tuple[int, int]:
+    """Return the squared distances of two rows from a query."""
+    left = rows.shape[1] % LANES
+    whole = rows.shape[1] - left
+    sums_a = sums_b = v.dot(v.fill(queries, 0), v.fill(queries, 0))
+    for step in range(whole // LANES):
+        column = step * LANES
+        v.prefetch(Sums, rows, (a, column + PREFETCH_BYTES))
+        v.prefetch(Sums, rows, (b, column + PREFETCH_BYTES))
+        sums_a += _gaps(rows, a, queries, query, column, LANES)
+        sums_b += _gaps(rows, b, queries, query, column, LANES)
     if left:
-        sums_a += _gaps(zero, rows, a, queries, query, whole, left)
-        sums_b += _gaps(zero, rows, b, queries, query, whole, left)
+        sums_a += _gaps(rows, a, queries, query, whole, left)
+        sums_b += _gaps(rows, b, queries, query, whole, left)
     return v.total(sums_a), v.total(sums_b)
 
 
-@v.inner
-def _square(rows: Table, row: int, queries: Table, query: int) -> float:
-    """Return a squared distance in float64."""
-    sums = v.fill(Doubles, 0)
-    for column in range(0, rows.shape[1], DOUBLES):
-        sums += _gaps(sums, rows, row, queries, query, column, rows.shape[1] - column)
-    return v.total(sums)
-
-
 @v.loop
-def scan(rows: Table, queries: Table, squares: Squares, indices: Indices) -> float:
-    """Estimate every pair in the type of `queries`, and measure those that may be near enough.
+def scan(rows: Table, queries: Table, squares: Squares, indices: Indices) -> None:
+    """Measure every pair, with the queries in int16.
 
     The two halves of the table are read side by side, which memory delivers faster than one stream.
     """
     _clear(squares, indices)
-    poison, half = 0.0, (len(rows) + 1) // 2
-    # The most by which float32 can overestimate a sum of so many squares.
-    margin = 1 + (rows.shape[1] + 8) * FLOAT32_EPSILON
+    half = (len(rows) + 1) // 2
     for first in range(half):
         second = min(first + half, len(rows) - 1)
         for query in range(len(queries)):
-            a, b = _estimates(rows, first, second, queries, query)
-            cutoff = squares[query, 0] * margin + FLOAT32_TINY
-            if (a > cutoff) & (b > cutoff) & (a + b < np.inf):
-                continue
-            for row in range(first, len(rows), half):
-                square = float(a if row == first else b)
-                if v.item_size(queries) > 2:  # Bytes come as int16, whose sums are exact.
-                    square = _square(rows, row, queries, query)
-                poison += 0 * square
-                _offer(squares, indices, query, square, row)
+            a, b = _squares(rows, first, second, queries, query)
+            if min(a, b) <= squares[query, 0]:
+                for row in range(first, len(rows), half):
+                    _offer(squares, indices, query, float(a if row == first else b), row)
     _sort(squares, indices)
-    return poison
 
 
 @v.inner
-def _encode(rows: Table, start: int, count: int, grid: Any, codes: Table, shift: int) -> float:
-    """Fill `codes` from `count` rows. Without a grid, a code is a byte less `shift`."""
-    columns, poison = rows.shape[1], v.fill(Doubles, 0)
+def _encode(rows: Table, start: int, count: int, codes: Table, shift: int) -> None:
+    """Fill `codes` from `count` rows: a code is a byte less `shift`."""
+    columns = rows.shape[1]
     for row in range(count):
-        if grid is None:
-            for column in range(0, columns, 2 * LANES):
-                code = v.load_up_to(Shorts, rows, (start + row, column), columns - column)
-                v.store(code - shift, codes, (row, column))
-        else:
-            for column in range(0, columns, DOUBLES):
-                values = v.load_up_to(Doubles, rows, (start + row, column), columns - column)
-                values = values - v.load_up_to(Doubles, grid.center, column, columns - column)
-                values = values * grid.scale
-                poison += values * 0
-                v.store(v.maximum(v.minimum(values, grid.limit), -grid.limit), codes, (row, column))
-    return v.total(poison)
+        for column in range(0, columns, 2 * LANES):
+            v.prefetch(Sums, rows, (start + row, column + PREFETCH_BYTES))
+            code = v.load_up_to(Shorts, rows, (start + row, column), columns - column)
+            v.store(code - shift, codes, (row, column))
 
 
 @v.inner
@@ -246,22 +201,20 @@ def _score(scores: Table, count: int, norms: Table, query_norms: Any) -> tuple[A
 
 @v.loop
 def screen(
-    rows: Table, queries: Table, grid: Any, scratch: Scratch, squares: Squares, indices: Indices
-) -> float:
-    """Compare every pair by its codes, and measure those that the codes cannot rule out.
+    rows: Table, queries: Table, scratch: Scratch, squares: Squares, indices: Indices
+) -> None:
+    """Measure every pair in tiles of dot products.
 
-    Without a grid the codes are the bytes themselves, and their distances are exact. Each query's
-    best row of a block goes first, since its bound spares most of the others.
+    Each query's best row of a block goes first, since its bound spares most of the others.
     """
     codes, words, norms, panels, panel_words, query_norms, bounds, scores, shift = scratch
     _clear(squares, indices)
-    poison, slack = 0.0, math.sqrt(rows.shape[1])
     length, block = panels.shape[1] * 4 // v.item_size(codes), len(codes)
     # Bytes are multiplied as unsigned by signed. So queries gain 128, which rows' norms undo.
     in_bytes = v.item_size(codes) == 1
     for group in range(len(panels)):
         count = min(LANES, len(queries) - group * LANES)
-        poison += _encode(queries, group * LANES, count, grid, codes, shift)
+        _encode(queries, group * LANES, count, codes, shift)
         for lane in range(count):
             query_norms[group, lane], bounds[group, lane] = _norm(codes, lane, length, 0), INT32_MAX
             for word in range(panels.shape[1]):
@@ -269,7 +222,7 @@ def screen(
 
     for start in range(0, len(rows), block):
         count = min(block, len(rows) - start)
-        poison += _encode(rows, start, count, grid, codes, shift)
+        _encode(rows, start, count, codes, shift)
         for row in range(count):
             norms[row] = _norm(codes, row, length, 256 * in_bytes)
         for group in range(len(panels)):
@@ -282,14 +235,8 @@ def screen(
                 query, row = group * LANES + lane, scores[block, lane] if turn < 0 else turn
                 square = float(scores[row, lane])
                 scores[row, lane] = INT32_MAX
-                if grid is not None:
-                    square = _square(rows, start + row, queries, query)
-                    poison += 0 * square
                 _offer(squares, indices, query, square, start + row)
-                bound = squares[query, 0]
-                if grid is not None and bound > 0:
-                    bound = (math.sqrt(bound) * grid.scale + slack) ** 2 + 2
-                bounds[group, lane] = min(INT32_MAX, bound)
+                bounds[group, lane] = min(INT32_MAX, squares[query, 0])
 
                 hits &= hits - 1
                 limits = v.load(Sums, bounds, (group, 0))
@@ -297,4 +244,3 @@ def screen(
                     turn += 1
                     hits = v.bits(v.load(Sums, scores, (turn, 0)) < limits)
     _sort(squares, indices)
-    return poison

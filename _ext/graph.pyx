@@ -1,4 +1,11 @@
-# The union of a sparse matrix with its transpose.
+"""The union of a sparse matrix with its transpose."""
+
+from libc.stdint cimport int32_t
+
+from basics cimport *
+
+import numpy as np
+
 
 cdef enum:
     LOOK_AHEAD = 16  # Entries, whose places are fetched while this one is written.
@@ -26,8 +33,8 @@ def symmetrize(const intp[::1] starts, const int32_t[::1] columns, const double[
     cdef intp[::1] bounds = np.zeros(count + 1, np.intp), ends = np.empty(count, np.intp)
     cdef int32_t[::1] joined = np.empty(2 * size, np.int32)
     cdef double[::1] weights = np.empty(2 * size)
-    cdef Arena arena = Arena()
-    cdef Edge *edges = <Edge *>arena.take(np.diff(starts).max() * sizeof(Edge))
+    cdef list arena = []
+    cdef Edge *edges = <Edge *>allocate(arena, np.diff(starts).max() * sizeof(Edge))
     cdef intp row, at, place, ahead, own, owned, filled = 0
     cdef int32_t first, second
     with nogil:

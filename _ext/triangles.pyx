@@ -1,4 +1,18 @@
-# The distances between all pairs of items, read a row of the upper triangle at a time.
+"""The distances between all pairs of items, read a row of the upper triangle at a time."""
+
+cimport cython
+from libc.math cimport sqrt
+from libc.stdint cimport int32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from basics cimport *
+from condensed cimport raise_to, row_offset
+from rows cimport *
+from simd cimport *
+from tiles cimport *
+
+import numpy as np
+
 
 cdef enum:
     STRIP = 16  # Rows that are computed together, so that each block is loaded once for all.
@@ -14,25 +28,12 @@ cdef struct Reader:
     intp work
 
 
-cdef inline intp row_offset(intp count, intp row) noexcept nogil:
-    """Where the pair (row, 0) would lie in a condensed matrix."""
-    return row * (2 * count - row - 3) // 2 - 1
-
-
-cdef inline void raise_to(
-    double *target, const double *values, intp start, intp stop
-) noexcept nogil:
-    cdef intp at
-    for at in range(start, stop):
-        target[at] = max(values[at], target[at])
-
-
 cdef class Triangle:
     cdef readonly intp count
     cdef bint squared
     cdef readonly bint partial  # Whether a distance is the larger of what its two rows say.
 
-    cdef Reader new_reader(self, Arena arena, intp stop):
+    cdef Reader new_reader(self, list arena, intp stop):
         raise NotImplementedError
 
     cdef const double *row(self, intp row, Reader *reader) except NULL nogil:
@@ -42,7 +43,7 @@ cdef class Triangle:
 
     def fill(self, double[::1] table, intp start, intp stop):
         """Write some rows to a condensed `table`. If they are `partial`, it must start as zeros."""
-        cdef Arena arena = Arena()
+        cdef list arena = []
         cdef Reader reader = self.new_reader(arena, stop)
         cdef const double *distances
         cdef double *target
@@ -64,7 +65,7 @@ cdef class Triangle:
 
         They come as the number in each row, their columns and their values.
         """
-        cdef Arena arena = Arena()
+        cdef list arena = []
         cdef Reader reader = self.new_reader(arena, stop)
         cdef intp[::1] sizes = np.empty(stop - start, np.intp)
         cdef int32_t[::1] columns = np.empty(0, np.int32)
@@ -136,8 +137,8 @@ cdef class StoredTriangle(Triangle):
             doubles = array.reshape(-1)
             self.doubles = &doubles[0]
 
-    cdef Reader new_reader(self, Arena arena, intp stop):
-        cdef double *distances = <double *>arena.take(self.count * sizeof(double))
+    cdef Reader new_reader(self, list arena, intp stop):
+        cdef double *distances = <double *>allocate(arena, self.count * sizeof(double))
         return Reader(distances, NULL, 0, 0, stop, NULL, NULL, 0)
 
     cdef const double *row(self, intp row, Reader *reader) except NULL nogil:
@@ -153,29 +154,31 @@ cdef class StoredTriangle(Triangle):
 cdef class ComputedTriangle(Triangle):
     """The distances between the rows that `order` lists, made as they are read."""
 
-    cdef Rows rows
+    cdef object owner
+    cdef RowView rows
     cdef const intp[::1] order
-    cdef Arena arena
+    cdef list arena
     cdef double *blocks
     cdef intp padded, span
 
-    def __init__(self, Rows rows, const intp[::1] order):
+    def __init__(self, rows, const intp[::1] order):
         cdef intp item, lane
-        self.rows, self.order, self.count, self.arena = rows, order, len(order), Arena()
-        self.squared = rows.metric == EUCLIDEAN
-        self.padded, self.span = round_up(self.count, BLOCK), rows.width + 1
-        self.blocks = <double *>self.arena.take(self.padded * self.span * sizeof(double))
+        self.owner, self.rows, self.arena = rows, view_rows(rows), []
+        self.order, self.count = order, len(order)
+        self.squared = self.rows.metric == EUCLIDEAN
+        self.padded, self.span = round_up(self.count, BLOCK), self.rows.width + 1
+        self.blocks = <double *>allocate(self.arena, self.padded * self.span * sizeof(double))
         with nogil:
             for item in range(self.padded):
                 lane = item % BLOCK
                 unpack_row(
-                    rows, order[min(item, self.count - 1)],
+                    &self.rows, order[min(item, self.count - 1)],
                     self.blocks + (item - lane) * self.span + lane, BLOCK,
                 )
 
-    cdef Reader new_reader(self, Arena arena, intp stop):
-        cdef double *distances = <double *>arena.take(STRIP * self.padded * sizeof(double))
-        cdef double *strip = <double *>arena.take(STRIP * self.span * sizeof(double))
+    cdef Reader new_reader(self, list arena, intp stop):
+        cdef double *distances = <double *>allocate(arena, STRIP * self.padded * sizeof(double))
+        cdef double *strip = <double *>allocate(arena, STRIP * self.span * sizeof(double))
         return Reader(distances, strip, 0, 0, stop, NULL, NULL, 0)
 
     cdef const double *row(self, intp row, Reader *reader) except NULL nogil:
@@ -185,11 +188,11 @@ cdef class ComputedTriangle(Triangle):
             height = round_up(reader.last - row, TILE_ROWS)
             for r in range(height):
                 item = self.order[min(row + r, self.count - 1)]
-                unpack_row(self.rows, item, reader.strip + r * self.span, 1)
+                unpack_row(&self.rows, item, reader.strip + r * self.span, 1)
             for item from row - row % BLOCK <= item < self.padded by BLOCK:
                 for r from 0 <= r < height by TILE_ROWS:
                     exact_tile(
-                        self.rows, reader.strip + r * self.span, self.blocks + item * self.span,
+                        &self.rows, reader.strip + r * self.span, self.blocks + item * self.span,
                         reader.distances + r * self.padded + item, self.padded,
                     )
         return reader.distances + (row - reader.first) * self.padded
@@ -210,10 +213,10 @@ cdef class FoldedTriangle(Triangle):
         self.items, self.groups, self.members, self.bounds = items, groups, members, bounds
         self.count, self.squared, self.partial = len(bounds) - 1, items.squared, partial
 
-    cdef Reader new_reader(self, Arena arena, intp stop):
+    cdef Reader new_reader(self, list arena, intp stop):
         cdef Reader reader = self.items.new_reader(arena, self.bounds[stop])
-        reader.by_item = <double *>arena.take(self.items.count * sizeof(double))
-        reader.by_group = <double *>arena.take(self.count * sizeof(double))
+        reader.by_item = <double *>allocate(arena, self.items.count * sizeof(double))
+        reader.by_group = <double *>allocate(arena, self.count * sizeof(double))
         return reader
 
     cdef const double *row(self, intp row, Reader *reader) except NULL nogil:

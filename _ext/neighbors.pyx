@@ -1,0 +1,251 @@
+"""The searches that look at every pair with no preparation: of rows, or of stored distances."""
+
+from libc.float cimport DBL_MAX, FLT_EPSILON
+from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
+from libc.string cimport memset
+
+from basics cimport *
+from ranking cimport *
+from rows cimport *
+from simd cimport *
+
+import numpy as np
+
+
+cdef extern from * nogil:
+    """
+    #define keep_bits(a, mask) ((__typeof__(a))((vint)(a) & (vint)(mask)))
+    #define drop_bits(a, mask) ((__typeof__(a))((vint)(a) & ~(vint)(mask)))
+
+    typedef float four __attribute__((vector_size(16)));
+    #if defined(__clang__)
+    #define PICK __builtin_shufflevector
+    #else
+    typedef int four_places __attribute__((vector_size(16)));
+    #define PICK(a, b, ...) __builtin_shuffle(a, b, (four_places){__VA_ARGS__})
+    #endif
+    INLINE four fold(vfloat a) {
+        union { vfloat whole; four parts[FLOAT_LANES / 4]; } split = {a};
+        for (int i = 1; i < FLOAT_LANES / 4; i++) split.parts[0] += split.parts[i];
+        return split.parts[0];
+    }
+    INLINE four add_pairs(four a, four b) {
+        return PICK(a, b, 0, 2, 4, 6) + PICK(a, b, 1, 3, 5, 7);
+    }
+    INLINE void sum_four(vfloat a, vfloat b, vfloat c, vfloat d, double *sums) {
+        four all = add_pairs(add_pairs(fold(a), fold(b)), add_pairs(fold(c), fold(d)));
+        for (int i = 0; i < 4; i++) sums[i] = all[i];
+    }
+    """
+    vfloat keep_floats "keep_bits" (vfloat a, vfloat mask)
+    vfloat drop_floats "drop_bits" (vfloat a, vfloat mask)
+    vdouble keep_doubles "keep_bits" (vdouble a, vdouble mask)
+    void sum_four(vfloat a, vfloat b, vfloat c, vfloat d, double *sums)  # Each one's sum of lanes.
+
+cdef enum:
+    STRIP = 8  # Rows that are estimated together, which hides the latency of their sums.
+    CHUNK = 64  # Rows that meet every query while they are in the cache, and bits in a mask.
+    CHUNK_BYTES = 1 << 17
+    AHEAD = 4096  # A page: the processor's own prefetching stops at the end of each.
+
+cdef double UNDERFLOW = 2.0**-100  # More than float32 loses of a sum to denormal numbers.
+
+cdef struct Probe:
+    # One query, ready for the estimates.
+    const char *values  # Padded to whole vectors.
+    const char *tail  # Set bits for the columns in the last vector.
+    intp whole  # The columns before that.
+    bint first  # Whether the rows are still to come from memory.
+
+
+cdef inline void read_ahead(const char *strip, intp offset, intp size) noexcept nogil:
+    """Ask for as much of the next strip as one step reads of this one."""
+    cdef intp line
+    for line from 0 <= line < STRIP * size by CACHE_LINE:
+        prefetch(strip + STRIP * offset + line)
+
+
+cdef inline vfloat float_terms(Metric metric, vfloat gaps) noexcept nogil:
+    return gaps * gaps if metric == EUCLIDEAN else drop_floats(gaps, splat_float(-0.0))
+
+
+cdef inline void estimate_in_floats(
+    Metric metric, const char **rows, const char *ahead, const Probe *probe, double *estimates
+) noexcept nogil:
+    cdef vfloat sums[STRIP]
+    cdef intp r, at, last = probe.whole * sizeof(float)
+    cdef vfloat query = load_float(probe.values + last), tail = load_float(probe.tail)
+    for r in range(STRIP):
+        sums[r] = float_terms(metric, keep_floats(load_float(rows[r] + last) - query, tail))
+    for at from 0 <= at < last by VECTOR_BYTES:
+        if probe.first:
+            read_ahead(ahead, at, VECTOR_BYTES)
+        query = load_float(probe.values + at)
+        for r in range(STRIP):
+            sums[r] += float_terms(metric, query - load_float(rows[r] + at))
+    if probe.first:
+        read_ahead(ahead, last, VECTOR_BYTES)
+    for r from 0 <= r < STRIP by 4:
+        sum_four(sums[r], sums[r + 1], sums[r + 2], sums[r + 3], estimates + r)
+
+
+cdef inline void estimate_in_doubles(
+    Metric metric, const real **rows, const char *ahead, const Probe *probe, double *estimates
+) noexcept nogil:
+    cdef vdouble sums[STRIP]
+    cdef const double *values = <const double *>probe.values
+    cdef vdouble query = load_double(values + probe.whole), tail = load_double(probe.tail)
+    cdef intp r, k
+    for r in range(STRIP):
+        sums[r] = terms(metric, keep_doubles(load_real(rows[r] + probe.whole), tail), query)
+    for k from 0 <= k < probe.whole by DOUBLE_LANES:
+        if probe.first:
+            read_ahead(ahead, k * sizeof(real), DOUBLE_LANES * sizeof(real))
+        query = load_double(values + k)
+        for r in range(STRIP):
+            sums[r] += terms(metric, query, load_real(rows[r] + k))
+    if probe.first:
+        read_ahead(ahead, probe.whole * sizeof(real), DOUBLE_LANES * sizeof(real))
+    for r in range(STRIP):
+        estimates[r] = sum_double(sums[r])
+
+
+cdef inline void estimate(
+    Metric metric, const RowView *rows, const char **starts, intp count, const Probe *probe,
+    bint single, double *estimates,
+) noexcept nogil:
+    """Sum the terms between a query and some rows, in float32 if all are `single`."""
+    cdef const char *ahead
+    cdef intp r
+    for r from 0 <= r < count by STRIP:
+        ahead = starts[r] + max(AHEAD, STRIP * rows.stride)
+        if single:
+            estimate_in_floats(metric, starts + r, ahead, probe, estimates + r)
+        elif rows.single:
+            estimate_in_doubles(metric, <const float **>(starts + r), ahead, probe, estimates + r)
+        else:
+            estimate_in_doubles(metric, <const double **>(starts + r), ahead, probe, estimates + r)
+
+
+cdef inline uint64_t candidates(const double *estimates, intp count, double cutoff) noexcept nogil:
+    """A bit for each estimate that is under `cutoff`, or is not finite and so says nothing."""
+    cdef uint64_t far = 0
+    cdef vdouble values
+    cdef intp lane
+    for lane from 0 <= lane < count by DOUBLE_LANES:
+        values = load_double(estimates + lane)
+        far |= <uint64_t>(
+            at_least_double(values, splat_double(cutoff))
+            & at_least_double(splat_double(DBL_MAX), values)
+        ) << lane
+    return ~far & ~0ULL >> (CHUNK - count)
+
+
+def new_rankings(intp count, intp size):
+    """Return the indices and distances of `count` empty rankings."""
+    indices, distances = np.empty((count, size), np.intp), np.empty((count, size))
+    cdef AnswerView view = view_answer((indices, distances, False))
+    cdef intp query
+    with nogil:
+        for query in range(count):
+            cleared_ranking(&view, query)
+    return indices, distances
+
+
+def search_directly(queries, rows, answer, asked=None, among=None, bint precise=False):
+    """Offer the rows `among` to the queries `asked`: intp arrays that by default list all.
+
+    Each pair is estimated in the tables' own precision, or in float64 if `precise`, and measured
+    if it may be near enough. Return whether all distances were finite.
+    """
+    cdef RowView ours = view_rows(queries), theirs = view_rows(rows)
+    cdef AnswerView view = view_answer(answer)
+    cdef const intp *query_list = <intp *>address(asked)
+    cdef const intp *row_list = <intp *>address(among)
+    cdef intp query_count = ours.count if asked is None else len(asked)
+    cdef intp row_count = theirs.count if among is None else len(among)
+
+    cdef bint single = ours.single and theirs.single and not precise, finite = True
+    cdef intp item = sizeof(float) if single else sizeof(double), width = ours.width
+    cdef intp padded = round_up(width * item, VECTOR_BYTES), size = (query_count + 1) * padded
+    cdef list arena = []
+    cdef char *values = <char *>memset(allocate(arena, size), 0, size)
+    cdef Probe probe = Probe(NULL, values + size - padded, (padded - VECTOR_BYTES) // item, False)
+    memset(<char *>probe.tail, 0xFF, (width - probe.whole) * item)
+    # The last vector of a row may reach into the next rows, so the very last get no estimate.
+    cdef const char *end = theirs.data + <intp>rows.array.nbytes
+    cdef intp overhang = padded // item * (theirs.stride // width)
+    cdef intp chunk = min(round_up(1 + CHUNK_BYTES // theirs.stride, STRIP), CHUNK)
+    cdef double margin = 1 + 2 * (width + 8) * FLT_EPSILON, bound, cutoff, distance
+
+    cdef const char *starts[CHUNK]
+    cdef intp chosen[CHUNK]
+    cdef double estimates[CHUNK]
+    cdef intp i, k, query, row, first, count, estimated
+    cdef uint64_t lanes
+    cdef Ranking ranking
+    with nogil:
+        for i in range(query_count):
+            query = i if query_list == NULL else query_list[i]
+            if single:
+                for k in range(width):
+                    (<float *>(values + i * padded))[k] = read_value(&ours, query, k)
+            else:
+                read_row(&ours, query, <double *>(values + i * padded), 1)
+
+        for first from 0 <= first < row_count by chunk:
+            count, estimated = min(row_count - first, chunk), 0
+            for k in range(CHUNK):
+                row = first + min(k, count - 1)
+                chosen[k] = row = row if row_list == NULL else row_list[row]
+                starts[k] = row_start(&theirs, row)
+                estimated += estimated == k and end - starts[k] >= overhang
+            for k in range(estimated, CHUNK):
+                starts[k] = starts[0]
+            estimated = 0 if ours.metric == COSINE else min(estimated, count)
+
+            for i in range(query_count):
+                query = i if query_list == NULL else query_list[i]
+                probe.values, probe.first = values + i * padded, i == 0
+                if ours.metric == EUCLIDEAN:
+                    estimate(EUCLIDEAN, &theirs, starts, estimated, &probe, single, estimates)
+                else:
+                    estimate(MANHATTAN, &theirs, starts, estimated, &probe, single, estimates)
+                for k in range(estimated, round_up(count, STRIP)):
+                    estimates[k] = INFINITY
+
+                ranking = resumed_ranking(&view, query)
+                bound = worst(&ranking)
+                cutoff = bound * bound if ours.metric == EUCLIDEAN else bound
+                if ranking.size == 1 and not view.own and not first:
+                    for k in range(estimated):
+                        cutoff = min(cutoff, estimates[k])
+                lanes = candidates(estimates, count, cutoff * margin + UNDERFLOW)
+                while lanes:
+                    k, lanes = lowest_bit(lanes), lanes & (lanes - 1)
+                    if chosen[k] != barred(&view, query):
+                        distance = row_distance(&ours, query, &theirs, chosen[k])
+                        finite &= distance < INFINITY
+                        offer(&ranking, distance, chosen[k])
+    return finite
+
+
+def search_stored(const double[:, ::1] distances, answer, intp start):
+    """Answer the queries from `start` on, given a row of distances for each.
+
+    Return whether the distances were all finite and not negative.
+    """
+    cdef AnswerView view = view_answer(answer)
+    cdef Ranking ranking
+    cdef intp line, row, count = distances.shape[1]
+    cdef bint valid = True
+    with nogil:
+        for line in range(distances.shape[0]):
+            ranking = cleared_ranking(&view, start + line)
+            for row in range(count):
+                if distances[line, row] < worst(&ranking) and row != barred(&view, start + line):
+                    offer(&ranking, distances[line, row], row)
+            valid &= sum_magnitudes(&distances[line, 0], count) < INFINITY
+            valid &= ranking.distances[0] >= 0
+    return valid

@@ -1,0 +1,228 @@
+# Sweeping codes across panels, to keep a shortlist of the nearest for each query.
+#
+# A pair is a *hit* if its code distance is under the query's limit, which falls as the list fills.
+# Hits are rare and come at random, so a branch on each would be mispredicted and cost more than the
+# arithmetic. Instead each step writes to the end of a queue, and lengthens the queue by 0 or 1.
+#
+# A shortlist has a few more places than there are neighbors to find, and true distances rank it at
+# the end. A hit that is pushed off the list while the codes cannot rule it out (ties, or detail
+# finer than the grid) is measured at once. So odd data can slow a search, but not change it.
+
+from libc.math cimport sqrtf
+from libc.stdint cimport int32_t, int64_t, uint64_t
+
+from basics cimport *
+from codes cimport *
+from ranking cimport *
+from rows cimport *
+from simd cimport *
+
+
+cdef enum:
+    BATCH_ROWS = 64  # Codes that meet a panel before their hits are sorted out.
+    BATCH_HITS = 256
+    CODE_BITS = 30
+
+cdef union Entry:
+    # A code distance above the code's number. With bit 61 on top, these are the bits of an
+    # ordinary double, and every instruction set can order vectors of those.
+    uint64_t bits
+    double value
+
+cdef struct Sweep:
+    # Threads may share one, as long as no two work for the same query.
+    CodeView codes  # Of the queries.
+    RowView queries, rows
+    const intp *sources  # The row that each hit stands for, or NULL if hits name rows.
+    AnswerView answer
+    int32_t *limits
+    Entry *entries
+    intp needed, places
+    float margin  # How far, in code units, a neighbor can be beyond the last code that is needed.
+
+cdef struct Line:
+    # One code against one panel.
+    uint64_t lanes  # A bit for each hit.
+    int32_t code, offset
+
+cdef struct Hit:
+    int32_t query, code, distance
+
+cdef struct Batch:
+    # The memory of one thread.
+    int32_t distances[BATCH_ROWS * PANEL]
+    int32_t limits[PANEL]
+    int32_t queries[PANEL]  # Those in the panel.
+    Line lines[BATCH_ROWS + 1]
+    Hit hits[BATCH_HITS + 2 * BATCH_ROWS + 1]
+    int32_t *panel
+    intp size
+
+
+cdef inline Sweep view_sweep(object lists) except *:
+    """Look into a ``Shortlists`` of fastclust._engine.screening."""
+    cdef Sweep sweep
+    sweep.codes, sweep.queries = view_codes(lists.codes), view_rows(lists.codes.rows)
+    sweep.rows = sweep.queries if lists.rows is None else view_rows(lists.rows)
+    sweep.sources = sweep.codes.sources if lists.rows is None else NULL
+    sweep.answer, sweep.limits = view_answer(lists.answer), <int32_t *>address(lists.limits)
+    sweep.entries, sweep.places = <Entry *>address(lists.entries), lists.entries.shape[1]
+    sweep.needed = sweep.answer.first.size + sweep.answer.own
+    cdef GridView grid = sweep.codes.grid
+    cdef double blur = rounding(&sweep.rows, 2 * grid.radius * sweep.rows.width) * grid.scale
+    sweep.margin = min(2 * (grid.error + blur), 2.0**31)
+    return sweep
+
+
+cdef inline Batch *new_batch(const Sweep *sweep, list arena) except NULL:
+    cdef Batch *batch = <Batch *>allocate(arena, sizeof(Batch))
+    batch.panel = new_panels(&sweep.codes, arena, 1)
+    return batch
+
+
+cdef inline Entry new_entry(int32_t distance, int32_t code) noexcept nogil:
+    cdef Entry entry
+    entry.bits = 1ULL << 61 | <uint64_t>distance << CODE_BITS | <uint64_t>code
+    return entry
+
+
+cdef inline int32_t entry_distance(Entry entry) noexcept nogil:
+    return (entry.bits >> CODE_BITS) & FAR
+
+
+cdef inline int32_t entry_code(Entry entry) noexcept nogil:
+    return entry.bits & ((1 << CODE_BITS) - 1)
+
+
+cdef inline intp source(const Sweep *sweep, intp code) noexcept nogil:
+    return code if sweep.sources == NULL else sweep.sources[code]
+
+
+cdef inline int32_t reach(bint manhattan, float margin, int32_t last) noexcept nogil:
+    """The limit for a query that has enough codes up to the distance `last`."""
+    cdef float units = margin + (<float>last if manhattan else sqrtf(last))
+    units = units if manhattan else units * units
+    return min(<int64_t>(units * <float>1.000001) + 1, FAR)  # The factor outweighs rounding.
+
+
+cdef inline void rank(const Sweep *sweep, intp query, Ranking *ranking, intp code) noexcept nogil:
+    """Offer a hit to the query's ranking at its true distance."""
+    cdef intp own = sweep.codes.sources[query], row = source(sweep, code)
+    if row != barred(&sweep.answer, own):
+        offer(ranking, row_distance(&sweep.queries, own, &sweep.rows, row), row)
+    if ranking.filled == ranking.size:
+        sweep.limits[query] = min(
+            sweep.limits[query], ceiling(&sweep.codes, &sweep.rows, worst(ranking))
+        )
+
+
+cdef inline void enlist(const Sweep *sweep, Hit *hits, intp count) noexcept nogil:
+    # Inserting x into a sorted list a makes each a[i] min(a[i], max(a[i - 1], x)).
+    cdef intp i, place, query, spilled = 0, places = sweep.places, last = sweep.needed - 1
+    cdef Entry *lists = sweep.entries
+    cdef int32_t *limits = sweep.limits
+    cdef bint manhattan = sweep.codes.manhattan
+    cdef float margin = sweep.margin
+    cdef Entry dropped[BATCH_HITS + 2 * BATCH_ROWS]  # What each hit pushed off its list.
+    cdef Entry *entries
+    cdef Entry entry
+    cdef vdouble new, before, here
+    cdef Ranking ranking
+    cdef int32_t limit
+    for i in range(count):
+        entries, entry = lists + hits[i].query * places, new_entry(hits[i].distance, hits[i].code)
+        dropped[i].bits = max(entry.bits, entries[places - 1].bits)
+        before = new = splat_double(entry.value)
+        for place from 0 <= place < places by DOUBLE_LANES:
+            here = load_double(entries + place)
+            store_double(
+                entries + place, min_double(here, max_double(shift_double(before, here), new))
+            )
+            before = here
+    for i in range(count):
+        query = hits[i].query
+        limit = reach(manhattan, margin, entry_distance(lists[query * places + last]))
+        limits[query] = limit = min(limit, limits[query])
+        if entry_distance(dropped[i]) < limit:
+            hits[spilled].query, hits[spilled].code = query, entry_code(dropped[i])
+            spilled += 1
+    for i in range(spilled):
+        fetch_row(&sweep.rows, source(sweep, hits[min(i + 4, spilled - 1)].code))
+        ranking = resumed_ranking(&sweep.answer, sweep.codes.sources[hits[i].query])
+        rank(sweep, hits[i].query, &ranking, hits[i].code)
+
+
+cdef inline void read_limits(const Sweep *sweep, Batch *batch) noexcept nogil:
+    cdef intp lane
+    for lane in range(batch.size):
+        batch.limits[lane] = sweep.limits[batch.queries[lane]]
+
+
+cdef inline void deliver(const Sweep *sweep, Batch *batch, intp lines, bint mutual) noexcept nogil:
+    """Hand over the hits, taking one from each line in turn until no line has any left."""
+    cdef const int32_t *limits = sweep.limits
+    cdef intp i, lane, left, hits = 0
+    cdef int32_t query, distance
+    cdef Line line
+    while lines:
+        left = 0
+        for i in range(lines):
+            line = batch.lines[i]
+            lane = lowest_bit(line.lanes)
+            query, distance = batch.queries[lane], batch.distances[line.offset + lane]
+            batch.hits[hits] = Hit(query, line.code, distance)
+            hits += distance < limits[query]
+            if mutual:
+                batch.hits[hits] = Hit(line.code, query, distance)
+                hits += distance < limits[line.code]
+            line.lanes &= line.lanes - 1
+            batch.lines[left] = line
+            left += line.lanes != 0
+        lines = left
+        if hits >= BATCH_HITS or not lines:
+            enlist(sweep, batch.hits, hits)
+            hits = 0
+
+
+cdef inline void collect(
+    const Sweep *sweep, Batch *batch, const intp *codes, intp count, bint mutual
+) noexcept nogil:
+    """Find and deliver the hits among the batch's distances, whose lines belong to `codes`."""
+    cdef uint64_t lanes, used = ~0ULL >> (PANEL - batch.size)
+    cdef intp r, lane, lines = 0
+    cdef vint limit
+    for r in range(count):
+        limit, lanes = splat_int(sweep.limits[codes[r]] if mutual else 0), 0
+        for lane from 0 <= lane < PANEL by FLOAT_LANES:
+            lanes |= <uint64_t>less_int(
+                load_int(batch.distances + r * PANEL + lane),
+                max_int(limit, load_int(batch.limits + lane)),
+            ) << lane
+        batch.lines[lines] = Line(lanes & used, codes[r], r * PANEL)
+        lines += (lanes & used) != 0
+    if lines:
+        deliver(sweep, batch, lines, mutual)
+        read_limits(sweep, batch)
+
+
+cdef inline void load_panel(
+    const Sweep *sweep, Batch *batch, const intp *queries, intp count
+) noexcept nogil:
+    """Fill the batch's panel with the first of `count` queries."""
+    cdef intp lane
+    batch.size = min(count, PANEL)
+    for lane in range(batch.size):
+        batch.queries[lane] = queries[lane]
+        pack(&sweep.codes, queries[lane], batch.panel, lane)
+    read_limits(sweep, batch)
+
+
+cdef inline void cross(
+    const Sweep *sweep, Batch *batch, const intp *codes, intp count, bint mutual
+) noexcept nogil:
+    """Offer some of the queries' own codes to the panel's queries and, if `mutual`, the reverse."""
+    cdef intp done, size
+    for done from 0 <= done < count by BATCH_ROWS:
+        size = min(count - done, BATCH_ROWS)
+        measure_panel(&sweep.codes, codes + done, size, batch.panel, batch.size, batch.distances)
+        collect(sweep, batch, codes + done, size, mutual)

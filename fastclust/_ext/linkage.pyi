@@ -1,0 +1,13 @@
+import numpy as np
+from numpy.typing import NDArray
+
+_Reals = NDArray[np.float64]
+
+class CloseClusters:
+    def __init__(
+        self, starts: NDArray[np.intp], items: NDArray[np.int32], distances: _Reals
+    ) -> None: ...
+    def link(self) -> tuple[_Reals, NDArray[np.intp]]: ...
+
+def link_table(table: _Reals, count: int, remaining: int) -> _Reals: ...
+def number_nodes(merges: _Reals) -> _Reals: ...
