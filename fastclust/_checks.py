@@ -64,6 +64,22 @@ def neighbor_count(n_neighbors: int, rows: int, queries: int, *, own: bool) -> i
     return size
 
 
+def band_places(bandwidth: int | None, order: ArrayLike | None, count: int) -> NDArray[np.intp]:
+    """Check the band, and return each row's place in the order."""
+    places = np.arange(count)
+    if order is not None:
+        rows = real_array(order, "order", 1)
+        if len(rows) != count:
+            raise UsageError(f"order must list all {count} rows; got {len(rows)}")
+        missing = np.setdiff1d(places, rows)
+        if len(missing):
+            raise UsageError(f"order must list each row once; row {missing[0]} is missing")
+        places = np.argsort(rows)
+    if bandwidth is not None:
+        integer(bandwidth, "bandwidth", 1)
+    return places
+
+
 def require_memory(size: int, purpose: str) -> None:
     """Refuse an allocation of `size` bytes that the machine cannot hold.
 

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from fastclust._checks import require_memory
+from fastclust._checks import band_places, require_memory
 from fastclust._ext import graph
 
 if TYPE_CHECKING:
@@ -24,21 +24,18 @@ def graph_from_neighbors(
     distances: NDArray[np.float64],
     *,
     bandwidth: int | None = None,
-    places: NDArray[np.intp] | None = None,
+    order: ArrayLike | None = None,
 ) -> "csr_array":
-    """Build the graph that `neighbor_graph` describes from the answer of a search.
-
-    `places` gives each row's place in the order of the band.
-    """
+    """Build the graph that `neighbor_graph` describes from the answer of a search."""
     from scipy.sparse import csr_array
 
     count, size = indices.shape
     require_memory(indices.size * GRAPH_BYTES, f"a graph of {size:,} neighbors of {count:,} rows")
+    places = band_places(bandwidth, order, count)
     weights = _similarities(indices, distances)
     if bandwidth is None:
         starts = np.arange(0, indices.size + 1, size)
     else:
-        places = np.arange(count) if places is None else places
         kept = abs(places[indices] - places[:, None]) <= bandwidth
         indices, weights = indices[kept], weights[kept]
         starts = np.concatenate([[0], kept.sum(axis=1).cumsum()])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastclust._checks import choice, integer, neighbor_count, real_array
+from fastclust._checks import band_places, choice, integer, neighbor_count, real_array
 from fastclust._engine.graph import SCALE_NEIGHBOR as SCALE_NEIGHBOR
 from fastclust._engine.graph import graph_from_neighbors as graph_from_neighbors
 from fastclust._engine.metrics import METRICS, as_rows, require_square, table
@@ -126,22 +126,6 @@ def neighbor_graph(
            [0.   , 0.135, 0.   ]])
     """
     items = table(X, "X")
-    places = _band(bandwidth, order, len(items))
+    band_places(bandwidth, order, len(items))  # A mistake here should not wait for the search.
     neighbors = knn(items, n_neighbors, metric=metric, n_jobs=n_jobs)
-    return graph_from_neighbors(*neighbors, bandwidth=bandwidth, places=places)
-
-
-def _band(bandwidth: int | None, order: ArrayLike | None, count: int) -> NDArray[np.intp]:
-    """Check the band, and return each row's place in the order."""
-    places = np.arange(count)
-    if order is not None:
-        rows = real_array(order, "order", 1)
-        if len(rows) != count:
-            raise UsageError(f"order must list all {count} rows; got {len(rows)}")
-        missing = np.setdiff1d(places, rows)
-        if len(missing):
-            raise UsageError(f"order must list each row once; row {missing[0]} is missing")
-        places = np.argsort(rows)
-    if bandwidth is not None:
-        integer(bandwidth, "bandwidth", 1)
-    return places
+    return graph_from_neighbors(*neighbors, bandwidth=bandwidth, order=order)
