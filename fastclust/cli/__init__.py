@@ -10,11 +10,14 @@ from typer import BadParameter
 
 from fastclust.cli.commands import app
 from fastclust.cli.messages import say
+from fastclust.cli.names import names
 from fastclust.errors import FastclustError, UsageError
 
 INTERRUPTED = 130
 # Typer does not export the base of its parser's errors, and its releases keep it in two places.
 ParserError: Any = BadParameter.__base__
+
+app.command()(names)
 
 
 def main() -> None:

@@ -69,6 +69,7 @@ def summarize(result: "Result", job: str, output: Path, seconds: float) -> dict[
         groups.append(
             {
                 "cluster": cluster,
+                "name": result.names.get(cluster, ""),
                 "size": len(rows),
                 "most_typical": _name(rows[0]),
                 "most_doubtful": _name(rows[-1]),
@@ -108,6 +109,8 @@ def show_summary(summary: dict[str, Any], output: Path, *, as_json: bool, quiet:
         about = "such as " + _short(group["most_typical"], summary["job"])
         if "script" in group:
             about = f"{group['script']}: {' '.join(group['words'])}"
+        if group["name"]:
+            about = f"{group['name']} ({about})"
         say(f"{group['cluster']:5}  {group['size']:7,}  {about}")
     if len(groups) > GROUPS_SHOWN:
         say(f"       and {len(groups) - GROUPS_SHOWN:,} more")

@@ -185,6 +185,7 @@ def _place(owned: OwnedFolder, name: str, source: Path, content: bytes | None) -
             partial.write_bytes(content)
             return
         try:
+            partial.unlink(missing_ok=True)
             partial.hardlink_to(source)
         except OSError:  # Another file system, or another user's file.
             shutil.copyfile(source, partial)

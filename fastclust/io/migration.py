@@ -7,7 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fastclust.errors import FastclustError
+from fastclust.errors import FastclustError, UnreadableError
+from fastclust.io.formats import HEAD_BYTES, kind_of
+from fastclust.io.inputs import Inputs
 from fastclust.io.outcome import Row
 from fastclust.io.results import read_clusters
 from fastclust.io.roster import Roster, id_keys, keys_of, record_keys
@@ -22,6 +24,7 @@ def upgrade(state: State) -> None:
     state.execute(f"ALTER TABLE records ADD COLUMN {FACTS_COLUMN}")
     state.execute(NAMES_TABLE)
     first_roster(state).write(state)
+    first_inputs(state).write(state)
     # What had no signature was taken for text, and more formats are told apart now.
     state.execute("UPDATE files SET stamp = '' WHERE kind = 'text'")
 
@@ -41,7 +44,8 @@ def first_roster(state: State) -> Roster:
     if job == "vectors":
         clusters = np.array([row.cluster for row in rows], np.int32)
         return Roster(id_keys(row.name for row in rows), clusters, unused)
-    digests = _digests(state, rows)
+    inputs = first_inputs(state)
+    digests = dict(zip(inputs.paths, inputs.digests, strict=True))
     rows = [row for row in rows if row.name in digests]
     keys = [keys_of((digests[row.name] for row in rows), [row.page or 0 for row in rows])]
     clusters = [np.array([row.cluster for row in rows], np.int32)]
@@ -63,13 +67,20 @@ def _last_rows(state: State) -> list[Row]:
     return []
 
 
-def _digests(state: State, rows: list[Row]) -> dict[str, bytes]:
-    """Return the digest of each path. Format 1 left out files that were under two seconds old."""
-    digests = {
-        os.fsdecode(path): digest for path, digest in state.scan("SELECT path, digest FROM files")
+def first_inputs(state: State) -> Inputs:
+    """Gather the inputs of format 1, which kept no sources: each file stands for itself."""
+    files = {
+        os.fsdecode(path): (digest, kind)
+        for path, digest, kind in state.scan("SELECT path, digest, kind FROM files")
     }
-    for path in {row.name for row in rows if row.status != "skipped"} - digests.keys():
-        if Path(path).is_file():
-            with suppress(OSError), Path(path).open("rb") as file:
-                digests[path] = hashlib.file_digest(file, "sha256").digest()
-    return digests
+    rows = [] if state.setting("job") == "vectors" else _last_rows(state)
+    # That table lacks the files that were under two seconds old.
+    for path in {row.name for row in rows if row.status != "skipped"} - files.keys():
+        if os.path.isfile(path):  # noqa: PTH113 (it does not raise in a closed folder)
+            with suppress(OSError, UnreadableError), Path(path).open("rb") as file:
+                kind = kind_of(file.read(HEAD_BYTES))
+                file.seek(0)
+                files[path] = hashlib.file_digest(file, "sha256").digest(), kind
+    paths = [path for path in dict.fromkeys([*(row.name for row in rows), *files]) if path in files]
+    digests, kinds = ([files[path][column] for path in paths] for column in (0, 1))
+    return Inputs(paths, digests, kinds, sources=paths)

@@ -104,6 +104,8 @@ class Outcome:
         The name of each group that has one, by group number.
     masks
         For scenes, the path of each photo's mask, by the photo's path.
+    digests
+        The SHA-256 of each file, by path, as far as it is known.
     permissions
         How readable the files that quote or show the inputs may be.
     """
@@ -118,6 +120,7 @@ class Outcome:
     previews: Callable[[Sequence[int]], list[bytes | str | None]] = _no_previews
     names: dict[int, str] = field(default_factory=dict)
     masks: dict[str, str] = field(default_factory=dict)
+    digests: dict[str, bytes] = field(default_factory=dict)
     permissions: Permissions = OPEN
 
     def groups(self) -> dict[int, list[int]]:

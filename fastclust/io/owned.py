@@ -6,13 +6,15 @@ so a kill at any moment leaves nothing unaccounted for. Whatever does not match 
 is the user's. Fingerprints hold no times or inodes, so the folder can be moved or copied.
 """
 
+import errno
 import hashlib
 import json
 import os
 import posixpath
-from collections.abc import Iterator, KeysView
-from contextlib import contextmanager, suppress
-from fnmatch import fnmatchcase
+import stat
+import sys
+from collections.abc import Iterable, Iterator, KeysView
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path, PurePosixPath
 from typing import Self
 
@@ -20,6 +22,7 @@ from fastclust.errors import FastclustError
 from fastclust.io.permissions import OPEN, Permissions
 
 LEDGER = ".fastclust-files"
+LOCK = ".fastclust-lock"
 _PARTIAL = ".fastclust-{}.partial"
 _FOLDER = "folder"
 
@@ -36,6 +39,41 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
         partial.replace(path)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other runs out of a folder, which is made if need be. A kill ends the lock too."""
+    path = folder / LOCK
+    with _explained(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        file = path.open("ab")
+    with file:
+        if not _lock(file.fileno(), path):
+            raise FastclustError(f"another run is using {folder}; wait for it to end")
+        try:
+            yield
+        finally:
+            if sys.platform == "win32":  # It removes no open file, so none that is locked.
+                file.close()
+            with suppress(OSError):
+                path.unlink()
+
+
+def _lock(descriptor: int, path: Path) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # The run before may have removed the file between our opening and our locking it.
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    except OSError as error:
+        return error.errno in (errno.ENOLCK, errno.ENOTSUP, errno.ENOSYS)  # A share without locks.
 
 
 class OwnedFolder:
@@ -71,6 +109,10 @@ class OwnedFolder:
         """Return the names that fastclust has written, whatever became of them."""
         return self._fingerprints.keys()
 
+    def fingerprints(self, name: str) -> set[str]:
+        """Return what fastclust wrote at `name`: one thing, or two if it was killed between."""
+        return self._fingerprints.get(name, set())
+
     def owns(self, name: str) -> bool:
         """Tell whether `name` is there just as fastclust left it."""
         return (
@@ -78,6 +120,10 @@ class OwnedFolder:
             and self.can_hold(posixpath.dirname(name))
             and fingerprint_of(self.folder / name) in self._fingerprints[name]
         )
+
+    def is_folder(self, name: str) -> bool:
+        """Tell whether fastclust made a folder at `name`."""
+        return _FOLDER in self.fingerprints(name)
 
     def is_free(self, name: str) -> bool:
         """Tell whether `name` can be written without harm to anything of the user's."""
@@ -101,7 +147,10 @@ class OwnedFolder:
 
     @contextmanager
     def writing(self, name: str) -> Iterator[Path]:
-        """Yield a temporary path for a file or link, which becomes `name` if all goes well."""
+        """Yield a temporary path for a file or link, which becomes `name` if all goes well.
+
+        Unless anyone may read it, an empty file is there already.
+        """
         with _partial(self.folder, self.folder / name) as partial:
             self._permissions.create(partial)
             yield partial
@@ -117,16 +166,28 @@ class OwnedFolder:
         self._fingerprints[name] = {fingerprint}
         self.keep(name)
 
+    def scratch(self) -> AbstractContextManager[Path]:
+        """Give a free path in the folder, and clear it afterwards."""
+        return _partial(self.folder, self.folder)
+
+    def adopt(self, name: str) -> None:
+        """Count an entry as fastclust's own, just as it is now."""
+        self._announce(name, fingerprint := fingerprint_of(self.folder / name))
+        self._fingerprints[name] = {fingerprint}
+
     def keep(self, name: str) -> None:
         """Spare `name` from `prune`, as if it had been written again."""
         self._current.add(name)
 
-    def prune(self, pattern: str = "*") -> None:
-        """Remove what earlier runs wrote at or below `pattern`, unless written or kept since."""
+    def prune(self, folder: str = "") -> None:
+        """Remove what earlier runs wrote at or below `folder`, unless written or kept since."""
+        below = f"{folder}/" if folder else ""
+        self.remove(name for name in self.names() if f"{name}/".startswith(below))
+
+    def remove(self, names: Iterable[str]) -> None:
+        """Remove those of `names` that are fastclust's own, unless written or kept since."""
         # In reverse order a folder comes after its content.
-        for name in sorted(self._fingerprints.keys() - self._current, reverse=True):
-            if not fnmatchcase(f"{name}/", f"{pattern}/*"):
-                continue
+        for name in sorted(set(names) - self._current, reverse=True):
             path = self.folder / name
             with _explained(path):
                 if self.owns(name) and not _remove(path):
@@ -165,7 +226,10 @@ def _partial(folder: Path, destination: Path) -> Iterator[Path]:
 def _remove(path: Path) -> bool:
     """Remove a file, a link or an empty folder, and tell whether it is gone."""
     if path.is_symlink() or path.is_file():
-        path.unlink()
+        if sys.platform == "win32" and not path.is_symlink() and path.stat().st_nlink == 1:
+            path.chmod(stat.S_IWRITE)  # Windows removes no read-only file.
+        with suppress(PermissionError) if sys.platform == "win32" else nullcontext():
+            path.unlink()
     elif not any(path.iterdir()):
         path.rmdir()
     return not os.path.lexists(path)
@@ -174,11 +238,21 @@ def _remove(path: Path) -> bool:
 def fingerprint_of(path: Path) -> str:
     """Return the fingerprint of a file, link or folder."""
     if path.is_symlink():
-        return f"link {path.readlink()}"
+        return link_fingerprint(path.readlink())
     if path.is_file():
         with suppress(PermissionError), path.open("rb") as file:
-            return f"file {hashlib.file_digest(file, 'sha256').hexdigest()}"
+            return file_fingerprint(hashlib.file_digest(file, "sha256").digest())
     return _FOLDER if path.is_dir() else "unknown"
+
+
+def file_fingerprint(digest: bytes) -> str:
+    """Return the fingerprint of a file with this SHA-256."""
+    return f"file {digest.hex()}"
+
+
+def link_fingerprint(target: str | Path) -> str:
+    """Return the fingerprint of a link to `target`, which Windows reads back with a prefix."""
+    return "link " + str(target).replace("\\\\?\\UNC\\", "\\\\").removeprefix("\\\\?\\")
 
 
 def _entry(name: str, fingerprint: str) -> bytes:

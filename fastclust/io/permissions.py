@@ -23,6 +23,10 @@ class Permissions(NamedTuple):
             return PRIVATE
         return min(self, other)
 
+    def bits_for(self, group: int) -> int:
+        """Return the mode bits that a file of `group` may have."""
+        return OWNER if self.bits == GROUP and group != self.group else self.bits
+
     def create(self, path: Path) -> None:
         """Make an empty file that nobody else can have opened, unless anyone may read it."""
         if self.bits == EVERYONE:
@@ -39,7 +43,7 @@ class Permissions(NamedTuple):
         # Not there, another user's, or on a file system whose modes are fixed when it is mounted.
         with suppress(OSError):
             found = path.stat()
-            allowed = (self.bits if found.st_gid == self.group else OWNER) | stat.S_ISGID
+            allowed = self.bits_for(found.st_gid) | stat.S_ISGID
             if stat.S_IMODE(found.st_mode) & ~allowed:
                 path.chmod(found.st_mode & allowed)
 

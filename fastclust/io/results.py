@@ -15,13 +15,14 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import cast, get_args
+from typing import BinaryIO, cast, get_args
 
 from fastclust.errors import FastclustError
 from fastclust.io.outcome import Outcome, Row, Status
 from fastclust.io.owned import OwnedFolder
 
 CLUSTERS = "clusters.csv"
+EDITED = "clusters-edited.csv"
 LINKS = "links.csv"
 COLUMNS = (
     *("cluster", "status", "reason", "page", "confidence", "name"),
@@ -55,7 +56,6 @@ def unescape(cell: str) -> str:
 
 def write_clusters(outcome: Outcome, folder: str | os.PathLike[str]) -> Path:
     """Write ``clusters.csv``, with a row for every input, and return its path."""
-    key = "id" if outcome.job == "vectors" else "path"
     names = {number: escape(name) for number, name in outcome.names.items()}
     rows = (
         (
@@ -73,7 +73,7 @@ def write_clusters(outcome: Outcome, folder: str | os.PathLike[str]) -> Path:
         )
         for row in outcome.rows
     )
-    return _write_table(outcome, Path(folder, CLUSTERS), (key, *COLUMNS), rows)
+    return _write_table(outcome, Path(folder, CLUSTERS), (_key(outcome.job), *COLUMNS), rows)
 
 
 def write_links(outcome: Outcome, folder: str | os.PathLike[str]) -> Path:
@@ -86,6 +86,15 @@ def write_links(outcome: Outcome, folder: str | os.PathLike[str]) -> Path:
     )
     header = ("first", "second", "matches", "cluster")
     return _write_table(outcome, Path(folder, LINKS), header, rows)
+
+
+def write_names(file: BinaryIO, given: Iterable[tuple[str, int | None, str]], job: str) -> None:
+    """Write a table for ``--names``, from the path or id, the page and the name of each input."""
+    text = io.StringIO(newline="")
+    writer = csv.writer(text)
+    writer.writerow((_key(job), "page", "name"))
+    writer.writerows((escape(item), page, escape(name)) for item, page, name in given)
+    file.write(text.getvalue().encode())
 
 
 def read_clusters(folder: str | os.PathLike[str]) -> list[Row]:
@@ -101,6 +110,10 @@ def read_clusters(folder: str | os.PathLike[str]) -> list[Row]:
                 raise FastclustError(message) from error
     except OSError as error:
         raise FastclustError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _key(job: str) -> str:
+    return "id" if job == "vectors" else "path"
 
 
 def _parse_row(cells: dict[str, str]) -> Row:

@@ -20,6 +20,7 @@ import numpy as np
 
 from fastclust.errors import FastclustError
 from fastclust.features.descriptor import Arrays
+from fastclust.io.permissions import Permissions
 
 STATE_NAME = "fastclust.sqlite"
 APPLICATION_ID = int.from_bytes(b"fclu")
@@ -267,6 +268,11 @@ class State:
         """Forget every other record."""
         stale = [row for row in self.scan("SELECT id FROM records") if row[0] not in records]
         self.execute_many("DELETE FROM records WHERE id = ?", stale)
+
+    def restrict(self, permissions: Permissions) -> None:
+        """Make the file and its log no more readable than what they are about to hold."""
+        for suffix in ("", "-wal") if self.path else ():
+            permissions.restrict(Path(f"{self.path}{suffix}"))
 
     def copy_to(self, other: "State") -> None:
         """Replace all that `other` holds."""

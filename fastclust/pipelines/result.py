@@ -1,5 +1,7 @@
 """What the ``cluster_*`` functions return, and how it is written to a folder."""
 
+import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,15 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastclust.errors import FastclustError, UsageError
+from fastclust.io.filenames import numbered
 from fastclust.io.finding import PathLike, absolute
+from fastclust.io.inputs import Inputs
 from fastclust.io.outcome import Caption, Job, Link, Outcome, Row
-from fastclust.io.owned import OwnedFolder
+from fastclust.io.owned import OwnedFolder, locked
+from fastclust.io.permissions import Permissions, Readers
 from fastclust.io.report import write_report
-from fastclust.io.results import write_clusters, write_links
-from fastclust.io.sorting import TRASH, sort_into
+from fastclust.io.results import CLUSTERS, EDITED, LINKS, write_clusters, write_links
+from fastclust.io.roster import Given, read_given
+from fastclust.io.sorting import sort_into
 from fastclust.io.state import STATE_NAME, State
-
-RESULT_FILES = ("clusters.csv", "report.html")
+from fastclust.pipelines.collection import loss, missed
 
 
 class Result:
@@ -27,7 +32,8 @@ class Result:
     ----------
     rows
         Every input, read or not, with its ``name``, ``cluster``, ``status``, ``reason``, ``page``
-        and ``confidence``: the rows of ``clusters.csv``.
+        and ``confidence``: the rows of ``clusters.csv``. A row's ``name`` is its path or id, and
+        ``given`` is the name that a person gave to it, if any.
     notes
         Sentences on how the job was done that the user should read.
     colmap_commands
@@ -81,7 +87,8 @@ class Result:
         """Write everything that the command writes, the state included.
 
         A result's previews and state live in its ``output`` folder, if it had one, so this is
-        refused once another run has used that folder.
+        refused once another run has used that folder. It is also refused if `folder` holds inputs
+        or names that this result lacks.
         """
         job, target = self._outcome.job, Path(absolute(folder))
         with self._reopened() as source:
@@ -89,10 +96,16 @@ class Result:
                 raise FastclustError(
                     f"another run has used {source.path} since this result was made: run it again"
                 )
+            inputs, given = Inputs.read(source), read_given(source)
+        inputs.permissions = Readers(target).of(inputs.paths or inputs.sources)
         with open_state(target, job) as state:
             if not (self._state.path and self._state.path.parent.samefile(target)):
+                _require_no_loss(state, inputs, given)
+                state.restrict(inputs.permissions)
                 with self._reopened() as source:
                     source.copy_to(state)
+                inputs.write(state)
+            self._outcome.permissions = inputs.permissions
             self.write_files(state, target, colmap=colmap)
 
     def write_files(self, state: State, folder: Path, *, colmap: bool) -> None:
@@ -114,23 +127,24 @@ class Result:
 
     def sort_into(self, folder: PathLike, *, copy: bool = False) -> None:
         """Make a folder for each group, with links to its files or with copies."""
-        if count := sort_into(self._outcome, Path(absolute(folder)), copy=copy):
-            self.notes.append(
-                f"{count:,} earlier copies no longer have an original among the inputs. They are "
-                f"in {Path(folder, TRASH)}, which you can delete."
-            )
+        target = Path(absolute(folder))
+        with locked(target):
+            self.notes += sort_into(self._outcome, target, copy=copy)
 
     @contextmanager
     def _reopened(self) -> Iterator[State]:
         if self._state.path is None:
             yield self._state
         else:
-            with State(self._state.path, self._outcome.job) as state:
+            with State(self._state.path, self._outcome.job, read_only=True) as state:
                 yield state
 
 
-def open_state(folder: Path | None, job: Job) -> State:
-    """Claim an output folder, first making sure that the results will harm nothing in it."""
+def open_state(folder: Path | None, job: Job, names: Path | None = None) -> State:
+    """Claim an output folder, first making sure that the results will harm nothing in it.
+
+    Its ``clusters.csv`` may have been edited only if that is the run's source of `names`.
+    """
     if folder is None:
         return State(None, job)
     try:
@@ -138,6 +152,41 @@ def open_state(folder: Path | None, job: Job) -> State:
     except OSError as error:
         raise FastclustError(f"cannot make the folder {folder}: {error.strerror}") from None
     owned = OwnedFolder(folder)
-    for name in (*RESULT_FILES, "links.csv") if job == "scenes" else RESULT_FILES:
+    if not _is_table_of(folder, names):
+        if CLUSTERS in owned.names() and not owned.is_free(CLUSTERS):
+            raise FastclustError(
+                f"will not overwrite {folder / CLUSTERS}, which was edited: pass --names "
+                f"{folder / CLUSTERS} to apply your changes to its name and cluster columns, or "
+                "move it away"
+            )
+        owned.check(CLUSTERS)
+    for name in ("report.html", LINKS) if job == "scenes" else ("report.html",):
         owned.check(name)
     return State(folder / STATE_NAME, job)
+
+
+def keep_edited_table(folder: Path, names: Path | None, permissions: Permissions) -> list[str]:
+    """Copy an edited ``clusters.csv`` that gave the `names`, so that it can be replaced."""
+    if not _is_table_of(folder, names):
+        return []
+    with OwnedFolder(folder, permissions) as owned:
+        if owned.owns(CLUSTERS):
+            return []
+        name = next(name for name in numbered(EDITED) if not os.path.lexists(folder / name))
+        with owned.writing(name) as partial:
+            shutil.copyfile(folder / CLUSTERS, partial)
+        owned.adopt(CLUSTERS)
+    return [f"Your edited table is kept as {folder / name}."]
+
+
+def _is_table_of(folder: Path, names: Path | None) -> bool:
+    return names is not None and names.resolve() == (folder / CLUSTERS).resolve()
+
+
+def _require_no_loss(state: State, inputs: Inputs, given: dict[int, Given]) -> None:
+    advice = "go on from it with output=, or choose another folder"
+    earlier = Inputs.read(state)
+    if away := missed(state, earlier, inputs.sources, inputs.digests):
+        raise FastclustError(f"{loss(state, earlier, away)}: {advice}")
+    if count := len(read_given(state).keys() - given.keys()):
+        raise FastclustError(f"this would drop {count:,} names from {state.path}: {advice}")

@@ -9,15 +9,21 @@ from typing import Any, Self, TypeAlias, TypedDict
 
 from fastclust._checks import integer
 from fastclust.errors import FastclustError, UsageError
-from fastclust.io.finding import PathLike, absolute, find_files
+from fastclust.io.finding import PathLike, absolute
+from fastclust.io.inputs import Inputs
 from fastclust.io.outcome import Job, Outcome, Row
+from fastclust.io.owned import locked
+from fastclust.io.permissions import OPEN, Readers
 from fastclust.io.roster import Keys, Roster, id_keys, read_given
-from fastclust.io.state import STATE_NAME, State
-from fastclust.pipelines.naming import NameSource, Naming
-from fastclust.pipelines.result import Result, open_state
+from fastclust.io.sorting import sort_into
+from fastclust.io.state import State
+from fastclust.pipelines.collection import Request, gather
+from fastclust.pipelines.naming import Naming, state_in
+from fastclust.pipelines.result import Result, keep_edited_table, open_state
 from fastclust.pipelines.settling import Members, Settler, Similarities
 from fastclust.pipelines.stage import Progress, Stage
 from fastclust.pipelines.tasks import File
+from fastclust.pipelines.wishes import NameSource
 from fastclust.threads import libraries_on_one_thread, thread_count
 
 Paths: TypeAlias = PathLike | Iterable[PathLike]
@@ -78,27 +84,28 @@ class Run:
         self.progress: Progress = options.get("progress") or (lambda step, done, total: None)
         output = options.get("output")
         self.output = None if output is None else Path(absolute(output))
+        self.names: dict[int, str] = {}
         self._paths = _listed(paths)
         self._options = options
         self._outputs = [each for each in (output, options.get("sort_into")) if each is not None]
         for folder in self._outputs:
             _require_writable(folder)
-        if options.get("copy") and options.get("sort_into") is None:
-            raise UsageError("--copy needs --sort-into")
+        _require_sense(job, options)
         if self._paths and not any(map(os.path.lexists, self._paths)):
             raise UsageError(f"no such file or folder: {self._paths[0]}")
         self._naming = Naming(options.get("names"), of_files=job != "vectors")
         self._files: list[File] = []
-        self._notes: list[str] = []
-        self.names: dict[int, str] = {}
+        self._permissions = OPEN
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             stack.enter_context(libraries_on_one_thread())
-            self.state = open_state(self.output, self.job)
+            self.state = open_state(self.output, self.job, self._naming.path)
             if self.output:  # A temporary state lives as long as its result.
                 stack.enter_context(self.state)
-            self.state.set_setting("run", os.urandom(8).hex())  # See `Result.write`.
+            if self.job == "vectors":
+                sources = list(map(absolute, self._paths))
+                self._begin(Inputs(sources=sources, permissions=Readers(self.output).of(sources)))
             self._closing = stack.pop_all()
         self.stage = Stage(self.state, self.threads, self._options.get("executor"), self.progress)
         return self
@@ -107,13 +114,20 @@ class Run:
         self._closing.close()
 
     def files(self) -> list[File]:
-        """Find and identify the input files."""
-        paths = find_files(self._paths, self._outputs, self._options.get("exclude", ()))
-        if not paths:
+        """Find and identify the input files, unless that would lose earlier ones by a slip."""
+        options = self._options
+        exclude = options.get("exclude") or ()
+        exclude = [exclude] if isinstance(exclude, str) else list(exclude)
+        sources = list(map(absolute, self._paths))
+        request = Request(sources, exclude, options.get("add", False), options.get("forget", False))
+        self._files, inputs = gather(self.stage, request, self._outputs)
+        if not self._files:
             raise FastclustError(
                 f"there are no files in {', '.join(map(str, self._paths)) or 'the list'}"
             )
-        self._files = self.stage.identify(paths)
+        if (folder := options.get("sort_into")) is not None:
+            self._closing.enter_context(locked(Path(absolute(folder))))
+        self._begin(inputs)
         return self._files
 
     def settle(
@@ -144,19 +158,21 @@ class Run:
         if self.job == "vectors" and last.numbers_of(members.keys).max(initial=-1) < 0:
             last = last.rekeyed(id_keys(row.name for row in members.rows), members.keys)
         with self.state.transaction():
-            given = self._naming.update(self.state, members, last, self._files)
+            forget = self._options.get("forget", False)
+            given = self._naming.update(self.state, members, last, self._files, forget=forget)
             if like is None:
                 settler = Settler(members, given, similarities, linked=self.job == "scenes")
                 roster = settler.renew(last, min_size)
             else:
-                with State(Path(like, STATE_NAME), self.job, read_only=True) as earlier:
+                path = state_in(like)  # Its words and thumbnails go into this state too.
+                self.state.restrict(Readers(self.output).of([str(path)]))
+                with State(path, self.job, read_only=True) as earlier:
                     model, given = Roster.read(earlier), read_given(earlier) | given
                 settler = Settler(members, given, similarities, linked=False)
                 roster = settler.extend(model, last)
             roster.write(self.state)
         present = set(roster.numbers.tolist())
         self.names = {number: name for number, name in roster.names.items() if number in present}
-        self._notes += self._naming.notes
 
     def finish(self, outcome: Outcome, *, colmap: bool = False) -> Result:
         """Write what the options ask for, and return the result."""
@@ -166,16 +182,36 @@ class Run:
             outcome.notes.append(f"No file could be read. {first.name}: {first.reason}.")
             folder = None  # More likely a wrong path than a wish to empty it.
         self.stage.forget_unused()
-        outcome.names = self.names
-        outcome.notes += self._notes
+        outcome.names, outcome.permissions = self.names, self._permissions
+        outcome.notes += self._naming.notes
         result = Result(outcome, self.state, self.threads)
         self.progress("Writing", 0, 1)
         if self.output:
+            outcome.notes += keep_edited_table(self.output, self._naming.path, self._permissions)
             result.write_files(self.state, self.output, colmap=colmap)
         if folder is not None:
-            result.sort_into(folder, copy=self._options.get("copy", False))
+            outcome.digests = {file.path: file.digest for file in self._files if file.digest}
+            outcome.notes += sort_into(outcome, absolute(folder), self._options.get("copy", False))
         self.progress("Writing", 1, 1)
         return result
+
+    def _begin(self, inputs: Inputs) -> None:
+        """Make the first changes to the state, once nothing speaks against the run."""
+        self._permissions = inputs.permissions
+        self.state.restrict(inputs.permissions)
+        inputs.write(self.state)
+        self.state.set_setting("run", os.urandom(8).hex())  # See `Result.write`.
+
+
+def _require_sense(job: Job, options: RunOptions) -> None:
+    if options.get("copy") and options.get("sort_into") is None:
+        raise UsageError("--copy needs --sort-into")
+    if options.get("add") and options.get("forget"):
+        raise UsageError("--add keeps the earlier inputs and --forget drops them: choose one")
+    if job == "vectors" and (options.get("add") or options.get("exclude")):
+        raise UsageError("add and exclude are for files, not for the rows of a table")
+    if options.get("add") and options.get("output") is None:
+        raise UsageError("add=True needs the output folder to add to")
 
 
 def _listed(paths: Any) -> list[PathLike]:
