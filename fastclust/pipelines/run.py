@@ -85,7 +85,7 @@ class Run:
         output = options.get("output")
         self.output = None if output is None else Path(absolute(output))
         self.names: dict[int, str] = {}
-        self._paths = _listed(paths)
+        self._paths = listed_paths(paths)
         self._options = options
         self._outputs = [each for each in (output, options.get("sort_into")) if each is not None]
         for folder in self._outputs:
@@ -214,7 +214,8 @@ def _require_sense(job: Job, options: RunOptions) -> None:
         raise UsageError("add=True needs the output folder to add to")
 
 
-def _listed(paths: Any) -> list[PathLike]:
+def listed_paths(paths: Any) -> list[PathLike]:
+    """Return one path, or several, as a list."""
     is_many = isinstance(paths, Iterable) and not isinstance(paths, str | bytes | os.PathLike)
     listed = list(paths) if is_many else [paths]
     for path in listed:
