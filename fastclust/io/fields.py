@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +16,8 @@ from fastclust.io.formats import GZIP, HEAD_BYTES
 MAX_TABLE_BYTES = 2**30
 TOO_LARGE = f"over the limit of {MAX_TABLE_BYTES >> 30} GiB for a table, unpacked; split it"
 KEYS_NAMED = 12
+JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
+JSON_START = re.compile(r'[\ufeff\s[]*\{\s*"')
 
 
 class Field(NamedTuple):
@@ -29,7 +32,8 @@ def read_field(path: str, field: str, encoding: str | None = None) -> Field:
     try:
         head = _checked_head(path)
         json_encoding = encoding or json.detect_encoding(head)
-        if head.decode(json_encoding, errors="ignore").lstrip("\ufeff \t\r\n")[:1] in ("{", "["):
+        start = head.decode(json_encoding, errors="ignore")
+        if JSON_NAME.search(path) or JSON_START.match(start):
             found = _json_field(path, field, json_encoding, "replace" if encoding else "strict")
         else:
             found = _column(path, field, encoding)

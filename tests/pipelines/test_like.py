@@ -1,3 +1,8 @@
+import csv
+import shutil
+import tarfile
+from pathlib import Path
+
 import pytest
 
 from fastclust import FastclustError, cluster_documents, cluster_images
@@ -61,3 +66,49 @@ def test_pdfs_are_read_as_the_earlier_ones_were(tmp_path, render):
     assert later.rows[0].reason != "no text"
     assert later.labels[1] == first.labels[-1]
     assert cluster_documents(new / "typed.pdf", like=tmp_path / "first").labels == first.labels[-1]
+
+
+def test_corrections_and_names_reach_later_batches_even_through_one_that_lacks_them(tmp_path):
+    old = write_texts(tmp_path / "old", [8, 7, 6])
+    names = {old / f"language{at}/0.txt": name for at, name in enumerate(["one", "two", "two"])}
+    first = cluster_documents(old, 3, names=names, output=tmp_path / "first")
+    one, two = first.labels[[0, -1]]
+    shutil.rmtree(old)
+    week = write_texts(tmp_path / "week", [2], start=50)
+    cluster_documents(week, like=tmp_path / "first", output=tmp_path / "second")
+    shutil.rmtree(tmp_path / "first")
+    later = write_texts(tmp_path / "later", [1, 1, 1], start=60)
+    cluster_documents(later, like=tmp_path / "second", output=tmp_path / "third")
+    rows = csv.DictReader((tmp_path / "third/clusters.csv").read_text().splitlines())
+    found = [(int(row["cluster"]), row["name"]) for row in rows]
+    assert found == [(one, "one"), (two, "two"), (two, "two")]
+
+
+@pytest.fixture
+def released(tmp_path):
+    """Return the output folders that ``released/make_like.py`` had release 0.1.0 write."""
+    with tarfile.open(Path(__file__).parent / "released/like.tar.xz") as archive:
+        archive.extractall(tmp_path / "released", filter="data")
+    files = sorted((tmp_path / "released").glob("*/*"))
+    before = [path.read_bytes() for path in files]
+    yield tmp_path / "released"
+    assert [path.read_bytes() for path in sorted((tmp_path / "released").glob("*/*"))] == before
+
+
+def test_documents_join_the_groups_of_the_first_release(released, tmp_path):
+    new = write_texts(tmp_path / "new", [2, 2, 1], start=100)
+    scan(prose(0, 9)).save(new / "scan.png")
+    for like, output in [(released / "documents", "second"), (tmp_path / "second", "third")]:
+        result = cluster_documents(new, like=like, output=tmp_path / output)
+        assert result.labels.tolist() == [1, 1, 0, 0, -1, 2]
+
+
+def test_images_join_the_groups_of_the_first_release(released, tmp_path):
+    result = cluster_images(write_weaves(tmp_path / "new", [2, 2, 1], 100), like=released / "images")
+    assert result.labels.tolist() == [1, 1, 0, 0, -1]
+
+
+def test_a_batch_of_the_first_release_gives_the_groups_that_it_holds(released, tmp_path):
+    result = cluster_documents(write_texts(tmp_path / "new", [1, 2], 100), like=released / "later")
+    assert result.labels.tolist() == [-1, 0, 0]
+    assert "none can join them: 1, 2." in result.notes[0]
