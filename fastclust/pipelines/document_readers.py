@@ -169,7 +169,8 @@ def _describe(describe: Callable[[str], Arrays], text: Text | str) -> Arrays:
 def _text_facts(text: Text | str, record: Arrays | None) -> str:
     if isinstance(text, str):
         return as_facts(read_as="image")
-    return as_facts(read_as="text", script=record and script_of(record), encoding=text.encoding)
+    script = script_of(record) if record else ""
+    return as_facts(read_as="text", script=script, encoding=text.encoding)
 
 
 def _decode_scans(size: int, source: Any, page: int) -> tuple[Iterator[Any], bytes]:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,7 +9,7 @@ from concurrent.futures import Executor
 from contextlib import ExitStack
 from functools import cache, partial
 from itertools import groupby
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 from fastclust.errors import FastclustError
 from fastclust.io.formats import Kind
@@ -27,6 +26,7 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 
 Batch: TypeAlias = list[tuple[File, list[int]]]
 
+KINDS = {kind: kind for kind in get_args(Kind)}  # So that a million files share four strings.
 # Larger tasks spread the cost of a transaction; smaller ones share out better and stop sooner.
 FILES_PER_TASK, SMALL_FILES_PER_TASK = 16, 512
 # Opening a file takes time in proportion to its pages, so it must not be opened ever more often.
@@ -124,7 +124,7 @@ class Stage:
             if (at := places.get(os.fsdecode(path))) is None:
                 gone.append((path,))
             elif stamp == _stamp(file := files[at]):
-                files[at] = File(file.path, file.stamp, digest, sys.intern(kind))
+                files[at] = File(file.path, file.stamp, digest, KINDS[kind])
         self.state.execute_many("DELETE FROM files WHERE path = ?", gone)
         return files
 

@@ -73,7 +73,7 @@ def dask_executor(address: str) -> Iterator[Executor]:
     try:
         import distributed
         from distributed.client import ClosedClientError
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
     except ImportError:
         raise FastclustError("--scheduler needs Dask: install fastclust's 'dask' extra") from None
     try:
