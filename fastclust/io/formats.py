@@ -68,14 +68,18 @@ _refusal = _matcher(REFUSED)
 def kind_of(head: bytes, name: str = "") -> Kind:
     """Say how to read a file that begins with `head`. What has no signature is tried as text."""
     name = name.lower()
-    is_prose = head[:4].isalnum() and not CONTROL.search(head)  # Such as "GIF89a was ...".
-    if not is_prose and picture_format(head):  # First, as HEIC looks like video.
+    if picture_format(head) and not _is_prose(head):  # First, as HEIC looks like video.
         return "picture"
     if (head and name.removesuffix(".gz").endswith(TABLES)) or JSON_LINES.match(head):
         return "table"
     if head.startswith(ZIP) and (name.endswith(PACKAGE_NAMES) or PACKAGE.search(head)):
         return "text"
-    if not is_prose and (refusal := _refusal(head)):
+    if (refusal := _refusal(head)) and not _is_prose(head):
         raise UnreadableError(refusal)
     is_pdf = head.startswith(PRINT_JOB) or (b"%PDF-" in head and PDF.search(head))
     return "pdf" if is_pdf else "text"
+
+
+def _is_prose(head: bytes) -> bool:
+    """Say whether a signature is only the first word of a text, as in "GIF89a was ..."."""
+    return head[:4].isalnum() and not CONTROL.search(head)

@@ -18,7 +18,12 @@ from fastclust.io.state import Record, State
 from fastclust.pipelines import tasks
 from fastclust.pipelines.decodings import retire_old_decodings
 from fastclust.pipelines.tasks import WHOLE, Failure, File, Reader
-from fastclust.pipelines.workers import can_start_processes, local_processes, map_tasks
+from fastclust.pipelines.workers import (
+    REMOTE_TASKS,
+    can_start_processes,
+    local_processes,
+    map_tasks,
+)
 from fastclust.threads import spans
 
 Progress: TypeAlias = Callable[[str, int, int], None]
@@ -28,7 +33,7 @@ Batch: TypeAlias = list[tuple[File, list[int]]]
 
 KINDS = {kind: kind for kind in get_args(Kind)}  # So that a million files share four strings.
 # Larger tasks spread the cost of a transaction; smaller ones share out better and stop sooner.
-FILES_PER_TASK, SMALL_FILES_PER_TASK = 16, 512
+FILES_PER_TASK, SMALL_FILES_PER_TASK = 16, 2048
 # Opening a file takes time in proportion to its pages, so it must not be opened ever more often.
 MOST_TASKS_PER_FILE = 48
 SMALL_FILE_BYTES = 2**16  # Threads that hash smaller files only fight over the GIL.
@@ -60,7 +65,7 @@ class Stage:
         fresh = [at for at, file in enumerate(files) if not (file.digest or file.problem)]
         size = sum(files[at].stamp.size for at in fresh)
         is_small = size <= SMALL_FILE_BYTES * len(fresh)
-        pieces = spans(len(fresh), SMALL_FILES_PER_TASK if is_small else FILES_PER_TASK)
+        pieces = spans(len(fresh), self._task_size(len(fresh), is_small))
         hashed = map_tasks(
             partial(tasks.identify, hold=size <= MOST_BYTES_HELD and not self.executor),
             ([files[at] for at in fresh[start:stop]] for start, stop in pieces),
@@ -155,16 +160,23 @@ class Stage:
                 index[digest, page] = number, found.reason, found.facts
         return problems
 
+    def _task_size(self, count: int, is_small: bool) -> int:
+        """Return how many of `count` inputs go in a task, so that each thread gets several."""
+        most = SMALL_FILES_PER_TASK if is_small else FILES_PER_TASK
+        tasks_wanted = REMOTE_TASKS if self.executor and is_small else 8 * self.threads
+        return min(1 + count // tasks_wanted, most)
+
     def _batches(self, missing: dict[tuple[bytes, int], File]) -> list[Batch]:
-        """Cut the work into tasks, at least eight for each thread where there is enough."""
-        share = 1 + len(missing) // (8 * self.threads)
+        """Cut the work into tasks, which keep the pages of a file together as far as they can."""
+        # The state's index grows fastest in order of digest, and a disk reads fastest in its own.
+        is_held = all(file.content is not None for file in missing.values())
+        usual, small = (self._task_size(len(missing), is_small) for is_small in (False, True))
         batches: list[Batch] = []
         room = 0.0  # The share of the last task that is still free.
-        for file, keys in groupby(missing, missing.__getitem__):
+        for file, keys in groupby(sorted(missing) if is_held else missing, missing.__getitem__):
             pages = [page for _, page in keys]
             is_small = file.kind == "text" and file.stamp.size <= SMALL_FILE_BYTES
-            most = min(share, SMALL_FILES_PER_TASK if is_small else FILES_PER_TASK)
-            size = max(most, len(pages) // MOST_TASKS_PER_FILE)
+            size = small if is_small else max(usual, len(pages) // MOST_TASKS_PER_FILE)
             for start in range(0, len(pages), size):
                 if room <= 0:
                     batches.append([])
@@ -183,8 +195,9 @@ class Stage:
         with ExitStack() as stack:
             executor = self.executor
             if not executor and wants_processes and can_start_processes():
-                executor = stack.enter_context(local_processes(self.threads))
-            yield from map_tasks(partial(tasks.describe, reader), batches, threads, executor)
+                executor, threads = stack.enter_context(local_processes(self.threads)), self.threads
+            describe = partial(tasks.describe, reader)
+            yield from map_tasks(describe, batches, threads, executor, is_local=not self.executor)
 
     def _counting(
         self, step: str, batches: list[Any], answers: Iterator[list[Any]], total: int

@@ -24,12 +24,17 @@ def map_tasks(
     tasks: Iterable[Task],
     threads: int,
     executor: Executor | None = None,
+    *,
+    is_local: bool = False,
 ) -> Iterator[Answer]:
-    """Yield the answer to each task in order, while later tasks are under way."""
+    """Yield the answer to each task in order, while later tasks are under way.
+
+    An `executor` may have any number of workers, unless it `is_local` and has `threads` of them.
+    """
     if executor is None and threads == 1:
         yield from map(function, tasks)
         return
-    most = REMOTE_TASKS if executor else TASKS_PER_THREAD * threads
+    most = REMOTE_TASKS if executor and not is_local else TASKS_PER_THREAD * threads
     under_way: deque[Future[Answer]] = deque()
     with ExitStack() as stack:
         executor = executor or stack.enter_context(ThreadPoolExecutor(threads))

@@ -104,7 +104,9 @@ def test_documents_join_the_groups_of_the_first_release(released, tmp_path):
 
 
 def test_images_join_the_groups_of_the_first_release(released, tmp_path):
-    result = cluster_images(write_weaves(tmp_path / "new", [2, 2, 1], 100), like=released / "images")
+    result = cluster_images(
+        write_weaves(tmp_path / "new", [2, 2, 1], 100), like=released / "images"
+    )
     assert result.labels.tolist() == [1, 1, 0, 0, -1]
 
 
