@@ -5,7 +5,6 @@ with ``like=`` also carries those that it was given, since a batch may lack some
 """
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,8 +15,9 @@ from fastclust.features.text import upgrade_record
 from fastclust.io.finding import PathLike
 from fastclust.io.migration import USABLE_RECORDS
 from fastclust.io.roster import Roster
-from fastclust.io.state import STATE_NAME, State
+from fastclust.io.state import State
 from fastclust.piles.method import Labels, Method
+from fastclust.pipelines.naming import state_in
 from fastclust.pipelines.run import Run
 
 MEMBERS_KEPT = 200  # Of each group. More place a file little better, and take longer.
@@ -39,9 +39,7 @@ class Earlier(NamedTuple):
     @classmethod
     def read(cls, folder: PathLike, run: Run) -> Self:
         """Read the result in `folder`, for a run that has not begun."""
-        path = Path(folder, STATE_NAME)
-        if not path.is_file():
-            raise UsageError(f"{folder} holds no result of fastclust")
+        path = state_in(folder)
         if run.output and run.output.exists() and run.output.samefile(folder):
             raise UsageError(f"this would replace the result in {folder}: choose another -o")
         with State(path, run.job, read_only=True) as state:
