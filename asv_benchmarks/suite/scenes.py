@@ -11,8 +11,8 @@ import fastclust
 from fastclust.demo.scenery import draw_scene, photograph
 from fastclust.estimators.images import describe_images
 from fastclust.features.endings import describe_endings
-from fastclust.osom.response import geometric_response, most_promising
-from fastclust.osom.screening import KEYS
+from fastclust.osom.response import geometric_response
+from fastclust.osom.screening import KEYS, promise
 from fastclust.osom.settings import Settings
 from fastclust.osom.store import View
 from fastclust.scoring import Scores
@@ -54,7 +54,7 @@ class Responses:
         geometric_response(self.endings, self.view, self.settings)
 
     def time_screen_of_64(self, photos: str) -> None:
-        most_promising([self.endings] * 64, self.view, KEYS)
+        promise([self.endings] * 64, self.view, KEYS)
 
 
 class Fit:

@@ -83,17 +83,19 @@ def score(
     as_json: shared.Json = False,
 ) -> None:
     """Measure a result against known labels."""
-    from fastclust.pipelines.evaluation import score_folder
+    from fastclust.pipelines.evaluation import evaluate
 
     require_present(folder, truth)
-    scores, scored, left_out = score_folder(folder, truth)
+    found = evaluate(folder, truth)
+    scores = found.scores._asdict()
     if as_json:
-        print(json.dumps(scores._asdict() | {"rows": scored, "left_out": left_out}, indent=2))
+        counts = {"rows": found.rows, "left_out": found.left_out, "absent": len(found.absent)}
+        print(json.dumps(scores | counts, indent=2))
         return
-    for name, value in scores._asdict().items():
+    for name, value in scores.items():
         if value is not None:
             print(f"{SCORE_NAMES[name]:24}{value:.3f}")
-    say(f"Scored {scored:,} rows" + (f", without {left_out:,} skipped." if left_out else "."))
+    say(found.coverage())
 
 
 @app.command()

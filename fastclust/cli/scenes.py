@@ -20,6 +20,9 @@ class Scenes:
     embeddings: Annotated[
         Path | None, Option(metavar="FILE", help="Your own vector for each path, to pick pairs.")
     ] = None
+    masks: Annotated[
+        Path | None, Option(metavar="DIR", help="Masks as for COLMAP: black is not matched.")
+    ] = None
     min_size: Annotated[
         int | None, Option(min=2, metavar="N", help="Hide smaller scenes.  [default: 2]")
     ] = None

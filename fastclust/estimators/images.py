@@ -8,17 +8,13 @@ from numpy.typing import NDArray
 
 from fastclust.errors import FeaturelessError
 from fastclust.features.descriptor import Arrays
-from fastclust.features.endings import BITS, describe_endings
+from fastclust.features.endings import BLANK, describe_endings
+from fastclust.features.rectification import Gray, decide_borderline
 from fastclust.features.vocabulary import Vocabulary, fit_vocabulary
 from fastclust.io.pictures import shrink, to_gray
 from fastclust.osom.geometry import FULL_SIDE
+from fastclust.osom.network import Network
 from fastclust.threads import libraries_on_one_thread, map_threads
-
-BLANK: Arrays = {
-    "descriptors": np.empty((0, BITS // 8), np.uint8),
-    "keypoints": np.empty((0, 4), np.float32),
-    "size": np.ones(2, np.float32),
-}
 
 
 def describe_images(
@@ -43,8 +39,22 @@ def describe_images(
     return photos, words._asdict()
 
 
+def review(network: Network, images: Sequence[NDArray[Any]], n_jobs: int | None) -> None:
+    """Give a closer look to the borderline pairs among `images`, the network's latest photos."""
+    first = len(network.homes) - len(images)
+
+    def read(photo: int) -> Gray | None:
+        return Gray(_gray(images[photo - first])) if photo >= first else None
+
+    decide_borderline(network, range(len(network.homes)), read, n_jobs)
+
+
+def _gray(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    return shrink(to_gray(np.ascontiguousarray(image)), FULL_SIDE)
+
+
 def _record(image: NDArray[np.uint8]) -> Arrays:
     try:
-        return describe_endings(shrink(to_gray(np.ascontiguousarray(image)), FULL_SIDE))
+        return describe_endings(_gray(image))
     except FeaturelessError:
         return BLANK

@@ -13,11 +13,12 @@ from sklearn.utils.validation import check_is_fitted
 from fastclust.features.descriptor import Arrays
 from fastclust.io.finding import PathLike
 from fastclust.io.network import load_network, save_network
-from fastclust.osom.inputs import Layout, read_photos
+from fastclust.osom.inputs import Dimensions, read_photos
 from fastclust.osom.network import Network
-from fastclust.osom.scenes import SceneNumbers, find_scenes
+from fastclust.osom.scenes import find_scenes
 from fastclust.osom.settings import Settings
 from fastclust.osom.store import Store, View
+from fastclust.piles.numbering import Labels, lasting_numbers
 from fastclust.threads import libraries_on_one_thread, spans
 
 Photos = Iterable[Sequence[ArrayLike] | NDArray[np.uint8]]
@@ -69,13 +70,17 @@ class OSOM(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     labels_
         The scene of every photo since the last `fit`, or -1 if it is alone. Scenes keep their
-        numbers through `partial_fit`, and merged ones take the lower.
+        numbers through `partial_fit`, and merged ones take that of their largest part.
     weights_
         A row for each neuron, in order of birth.
     neurons_
         The row of `weights_` that stands for each photo.
     links_
         Rows of two photos that responded to one another, and their number of matches.
+
+    References
+    ----------
+    "An Improved Clustering Method for Multi-view Images", whose equations the code cites by number.
 
     Examples
     --------
@@ -125,18 +130,18 @@ class OSOM(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Photos, y: object = None) -> Self:
         """Learn the photos `X` in order, from an empty network."""
-        return self._enter(Network(self._settings(), Store()), SceneNumbers({}, 0), None, X)
+        return self._enter(Network(self._settings(), Store()), np.empty(0, np.intp), 0, None, X)
 
     def partial_fit(self, X: Photos, y: object = None) -> Self:
         """Learn further photos. `labels_` then covers the earlier ones too."""
         if not hasattr(self, "labels_"):
             return self.fit(X)
-        return self._enter(self._fitted_network(), self._numbers, self._vocabulary, X)
+        return self._enter(self._fitted_network(), self.labels_, self._unused, self._vocabulary, X)
 
     def predict(self, X: Photos) -> NDArray[np.intp]:
         """Return the scene that responds most to each photo, or -1, and learn nothing."""
         network = self._fitted_network()
-        rows, views, _ = self._read(X, network, self._vocabulary)
+        rows, views, _ = self._read(list(X), network, self._vocabulary)
         labels = np.full(len(views), -1, np.intp)
         with libraries_on_one_thread():
             for start, stop in spans(len(views), Settings.batch_size):
@@ -156,13 +161,15 @@ class OSOM(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def save(self, path: PathLike) -> None:
         """Write the model to a SQLite file, in the format of an output folder's state."""
-        save_network(self._fitted_network(), self._numbers, self._vocabulary, Path(path))
+        save_network(
+            self._fitted_network(), self.labels_, self._unused, self._vocabulary, Path(path)
+        )
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Read a saved model, or the network in an output folder, to predict or to go on with."""
-        network, numbers, vocabulary = load_network(Path(path))
-        return cls(**asdict(network.settings))._hold(network, numbers, vocabulary)
+        saved = load_network(Path(path))
+        return cls(**asdict(saved[0].settings))._hold(*saved)
 
     def _settings(self) -> Settings:
         return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
@@ -179,21 +186,21 @@ class OSOM(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return self._network
 
     def _read(
-        self, X: Photos, network: Network, vocabulary: Arrays | None
+        self, photos: list[Any], network: Network, vocabulary: Arrays | None
     ) -> tuple[NDArray[Any], list[View], Arrays | None]:
-        photos: list[Any] = list(X)
-        if photos and all(isinstance(photo, np.ndarray) for photo in photos):
+        if _are_images(photos):
             if network.homes and not vocabulary:
                 raise ValueError("the model was fitted on descriptors, so it cannot take images")
             from fastclust.estimators.images import describe_images
 
             photos, vocabulary = describe_images(photos, vocabulary, self.n_jobs)
-        return *read_photos(photos, network.settings, Layout.of(network)), vocabulary
+        return *read_photos(photos, network.settings, Dimensions.of(network)), vocabulary
 
     def _enter(
-        self, network: Network, numbers: SceneNumbers, vocabulary: Arrays | None, X: Photos
+        self, network: Network, earlier: Labels, unused: int, vocabulary: Arrays | None, X: Photos
     ) -> Self:
-        rows, views, vocabulary = self._read(X, network, vocabulary)
+        given: list[Any] = list(X)
+        rows, views, vocabulary = self._read(given, network, vocabulary)
         if not views and not network.homes:
             raise ValueError("X holds no photos")
         photos = range(len(network.homes), len(network.homes) + len(views))
@@ -201,17 +208,29 @@ class OSOM(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         with libraries_on_one_thread():
             for start, stop in spans(len(views), network.settings.batch_size):
                 network.enter(photos[start:stop], rows[start:stop], self.n_jobs)
-        scenes = sorted(find_scenes(network, range(photos.stop)), key=len, reverse=True)
-        numbers = numbers.renewed([scene for scene in scenes if len(scene) > 1])
-        return self._hold(network, numbers, vocabulary)
+            if _are_images(given):
+                from fastclust.estimators.images import review
 
-    def _hold(self, network: Network, numbers: SceneNumbers, vocabulary: Arrays | None) -> Self:
-        self._network, self._numbers, self._vocabulary = network, numbers, vocabulary
-        photos = range(len(network.homes))
+                review(network, given, self.n_jobs)
+        network.decide(dict.fromkeys(network.borderline))  # No pixels are kept for a later look.
+        found = np.full(photos.stop, -1, np.intp)
+        for number, scene in enumerate(find_scenes(network, range(photos.stop))):
+            found[scene] = number if len(scene) > 1 else -1
+        earlier = np.pad(earlier, (0, len(views)), constant_values=-1)
+        return self._hold(network, *lasting_numbers(found, earlier, unused), vocabulary)
+
+    def _hold(
+        self, network: Network, labels: Labels, unused: int, vocabulary: Arrays | None
+    ) -> Self:
+        self._network, self._unused, self._vocabulary = network, unused, vocabulary
+        self.labels_, photos = labels, range(len(network.homes))
         row_of = {name: row for row, name in enumerate(network.competition.names)}
-        self.labels_ = np.array([numbers.of_photo.get(photo, -1) for photo in photos], np.intp)
         self.neurons_ = np.array([row_of[network.homes[photo]] for photo in photos], np.intp)
         self.weights_ = network.competition.weights
         links = sorted((*pair, response.matches) for pair, response in network.links.items())
         self.links_ = np.array(links, np.intp).reshape(-1, 3)
         return self
+
+
+def _are_images(photos: Sequence[object]) -> bool:
+    return bool(photos) and all(isinstance(photo, np.ndarray) for photo in photos)

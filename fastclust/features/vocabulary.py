@@ -2,6 +2,12 @@
 
 This is VLAD on binary codes. Each code goes to its nearest word, and the row lists, word by
 word, how the photo's codes differ from the usual ones there.
+
+References
+----------
+Jégou, Douze, Schmid and Pérez, "Aggregating local descriptors into a compact image
+representation", CVPR 2010: VLAD.
+Arandjelović and Zisserman, "All about VLAD", CVPR 2013: normalizing each word's part.
 """
 
 from collections.abc import Sequence
@@ -13,16 +19,18 @@ from numpy.typing import NDArray
 from fastclust._engine.hamming import match_bits
 from fastclust.features.aggregation import count_bits
 from fastclust.features.descriptor import Arrays
-from fastclust.features.projection import unit_rows
+from fastclust.features.projection import principal_axes, unit_rows
 
 Codes = NDArray[np.uint8]
 
+# A row has WORDS * AXES bytes. Longer ones rank weak overlaps higher, and cost time and memory.
 WORDS = 64
-AXES = 64
+AXES = 48
+# More of these fit steadier words, in time that all threads but one spend waiting.
 SAMPLE_PHOTOS = 400
 SAMPLE_CODES = 32_000
 ROUNDS = 6
-WHITENING = 0.25  # The power of its variance that each axis is divided by.
+WHITENING = 0.25  # The power of its variance that divides each axis. More amplifies noise.
 BYTE_DEVIATIONS = 12  # How many standard deviations of a coordinate fit a byte.
 
 
@@ -64,9 +72,9 @@ def fit_vocabulary(records: Sequence[Arrays], seed: int = 0) -> Vocabulary:
 
     some = sample[:: 1 + len(sample) // (SAMPLE_CODES // 8)]
     residuals = np.unpackbits(some, axis=1) - means[match_bits(some, words).nearest]
-    variances, axes = np.linalg.eigh(residuals.T @ residuals)
-    axes = axes[:, -AXES:] / np.maximum(variances[-AXES:], 1) ** WHITENING
-    uncentered = Vocabulary(words, means, axes, np.zeros(1, np.float32))
+    variances, axes = principal_axes(residuals)
+    axes = axes[:, :AXES] / np.maximum(variances[:AXES], 1) ** WHITENING
+    uncentered = Vocabulary(words, means, axes.astype(np.float32), np.zeros(1, np.float32))
     center = sum(map(uncentered._aggregate, photos), uncentered.center) / len(photos)
     return uncentered._replace(center=center.astype(np.float32))
 

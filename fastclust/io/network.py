@@ -1,53 +1,75 @@
 """A network of neurons in the state file, with its endings left on disk."""
 
 import json
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from fastclust.errors import FastclustError
 from fastclust.features.descriptor import Arrays
+from fastclust.io.roster import Roster
 from fastclust.io.state import STATE_NAME, Record, State, pack, unpack
+from fastclust.osom.competition import Competition
 from fastclust.osom.geometry import FULL_SIDE
+from fastclust.osom.index import Index
 from fastclust.osom.learning import Neuron
-from fastclust.osom.network import Network
-from fastclust.osom.response import Response
-from fastclust.osom.scenes import SceneNumbers
+from fastclust.osom.network import Network, Pair
+from fastclust.osom.response import Overlap
 from fastclust.osom.settings import Settings
 from fastclust.osom.store import Store, View
+from fastclust.piles.numbering import Labels
 
 CACHED_VIEWS = 3000  # About 150 MB, of photos at FULL_SIDE. Larger ones have more keypoints.
-NEURONS_PER_READ = 2048
+NEURONS_PER_READ = 512
 GIVEN = "given"  # The recipe of records that came as arrays, not from files.
 
-# A photo's number is the id of its record.
+PAIRS = """photo INTEGER NOT NULL, source INTEGER NOT NULL, evidence REAL NOT NULL,
+    matches INTEGER NOT NULL, points BLOB NOT NULL, PRIMARY KEY (photo, source)"""
+# A photo's number is the id of its record. A state of release 0.1.0 lacks the last two tables.
 TABLES = {
     "neurons": """born INTEGER PRIMARY KEY, name INTEGER NOT NULL UNIQUE, photos TEXT NOT NULL,
         sources TEXT NOT NULL, weight BLOB NOT NULL""",
     "endings": "photo INTEGER PRIMARY KEY, packed BLOB NOT NULL",
-    "links": """photo INTEGER NOT NULL, source INTEGER NOT NULL, evidence REAL NOT NULL,
-        matches INTEGER NOT NULL, points BLOB NOT NULL, PRIMARY KEY (photo, source)""",
-    "scenes": "photo INTEGER PRIMARY KEY, scene INTEGER NOT NULL",
+    "links": PAIRS,
+    "borderline": PAIRS,
+    "masked": """photo INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE,
+        mask BLOB NOT NULL, packed BLOB NOT NULL""",
 }
 
 
+def create_tables(state: State) -> None:
+    """Make room for a network in a state that is open for writing."""
+    with state.transaction():
+        for table, columns in TABLES.items():
+            state.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
+        state.execute("DROP TABLE IF EXISTS scenes")  # Its numbers are in the roster.
+
+
 class SavedNetwork(Store):
-    """The store of the network in `state`, which also saves and loads the rest of it."""
+    """The store of the network in `state`, which also saves and loads the rest of it.
+
+    Attributes
+    ----------
+    masks
+        The digest of the mask that each masked photo's view was made with.
+    """
 
     def __init__(self, state: State, side: int = FULL_SIDE) -> None:
         super().__init__()
         self._state = state
+        self._tables = {name for (name,) in state.scan("SELECT name FROM sqlite_master")}
+        self._saved = {photo for (photo,) in self._select("photo", "endings")}
+        self._centers: Any = None  # Those of the saved index.
+        self.masks: dict[int, bytes] = dict(self._select("photo, mask", "masked"))
         cached = CACHED_VIEWS * FULL_SIDE // max(side, FULL_SIDE)
-        self._read = lru_cache(cached)(partial(_read_view, state))
-        with state.transaction():
-            for table, columns in TABLES.items():
-                state.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
-        self._saved = {photo for (photo,) in state.execute("SELECT photo FROM endings")}
+        self._read = lru_cache(cached)(partial(_read_view, state, self.masks))
 
     def view(self, photo: int) -> View:
-        """Return the features that a photo came with."""
+        """Return the features that a photo came with, outside any mask."""
         return self._read(photo)
 
     def endings(self, photo: int) -> View:
@@ -57,102 +79,119 @@ class SavedNetwork(Store):
             return View(**unpack(found[0][0]))
         return self.learned.get(photo) or self._read(photo)
 
+    def set_masked(self, photo: int, mask: bytes | None, packed: bytes = b"") -> None:
+        """Replace a photo's view by one made with the `mask` of that digest, or by its record."""
+        if mask is None:
+            self._state.execute("DELETE FROM masked WHERE photo = ?", [photo])
+            del self.masks[photo]
+        else:
+            self._state.execute("REPLACE INTO masked VALUES (?, ?, ?)", [photo, mask, packed])
+            self.masks[photo] = mask
+        self._read.cache_clear()
+
     def settings(self) -> Settings | None:
         """Return the settings of the saved network, if there is one."""
         saved = self._state.setting("network")
         return saved and Settings(**saved["settings"])
 
     def start(self, settings: Settings) -> Network:
-        """Replace the saved network with an empty one. Scenes keep their numbers."""
+        """Replace the saved network with an empty one."""
         network = Network(settings, self)
         with self._state.transaction():
-            for table in ("neurons", "endings", "links"):
+            for table in ("neurons", "endings", "links", "borderline"):
                 self._state.execute(f"DELETE FROM {table}")
             self.save(network)
         self._saved.clear()
         return network
 
-    def load(self) -> Network:
-        """Return the network exactly as it was saved."""
-        saved = self._state.setting("network")
+    def competition(self, photos: int = 0) -> Competition:
+        """Return the weights alone, without an index, and with room for so many `photos`."""
+        competition, dtype, born = Competition(), self._state.setting("network")["dtype"], -1
+        competition.reserve(max(self._state.execute("SELECT count(*) FROM neurons")[0][0], photos))
+        query = "SELECT born, name, weight FROM neurons WHERE born > ? ORDER BY born LIMIT ?"
+        while rows := self._state.execute(query, [born, NEURONS_PER_READ]):
+            births, names, weights = zip(*rows, strict=True)
+            competition.add(names, np.frombuffer(b"".join(weights), dtype).reshape(len(rows), -1))
+            born = births[-1]
+        return competition
+
+    def photos_of(self, names: Sequence[int]) -> list[list[int]]:
+        """Return the photos that each of some neurons stands for."""
+        query = f"SELECT name, photos FROM neurons WHERE name IN ({','.join('?' * len(names))})"
+        photos = dict(self._state.execute(query, names))
+        return [json.loads(photos[name]) for name in names]
+
+    def load(self, photos: int = 0) -> Network:
+        """Return the network exactly as it was saved, with room for so many `photos`."""
+        state, saved = self._state, self._state.setting("network")
         network = Network(Settings(**saved["settings"]), self)
-        network.entered, born = saved["entered"], -1
-        query = f"SELECT * FROM neurons WHERE born > ? ORDER BY born LIMIT {NEURONS_PER_READ}"
-        while rows := self._state.execute(query, [born]):
-            for born, name, photos, sources, weight in rows:
-                network.neurons[name] = neuron = Neuron(
-                    born, json.loads(photos), json.loads(sources)
-                )
-                network.homes |= dict.fromkeys(neuron.photos, name)
-                network.competition.add(name, np.frombuffer(weight, saved["dtype"]))
-        for photo, source, evidence, matches, points in self._state.execute("SELECT * FROM links"):
-            shown = np.frombuffer(points, np.float16).reshape(-1, 4)
-            network.links[photo, source] = Response(evidence, matches, shown)
+        network.entered, network.competition = saved["entered"], self.competition(photos)
+        if fitted := saved.get("indexed"):
+            arrays = (state.arrays("centers") or {}) | (state.arrays("cells") or {})
+            network.competition.index = Index(arrays["centers"], arrays["cells"], fitted)
+            self._centers = arrays["centers"]
+        query = "SELECT born, name, photos, sources FROM neurons ORDER BY born"
+        for born, name, photos, sources in state.scan(query):
+            network.neurons[name] = neuron = Neuron(born, json.loads(photos), json.loads(sources))
+            network.homes |= dict.fromkeys(neuron.photos, name)
+        for table, pairs in _pairs(network).items():
+            for photo, source, evidence, matches, points in self._select("*", table):
+                shown = np.frombuffer(points, np.float16).reshape(-1, 4)
+                pairs[photo, source] = Overlap(evidence, matches, shown)
         return network
 
     def save(self, network: Network) -> None:
         """Write what has changed since the last call, all or nothing."""
-        state, competition, learned = self._state, network.competition, self.learned
-        neurons = [
-            (name, network.neurons[name]) for name in network.touched & network.neurons.keys()
-        ]
-        links = [
-            (pair, network.links[pair]) for pair in network.touched_links & network.links.keys()
-        ]
+        state, learned, index = self._state, self.learned, network.competition.index
         with state.transaction():
-            state.execute_many("DELETE FROM neurons WHERE name = ?", zip(network.touched))
-            state.execute_many(
-                "DELETE FROM links WHERE (photo, source) = (?, ?)", network.touched_links
-            )
+            self._save_neurons(network)
+            for table, pairs in _pairs(network).items():
+                _save_pairs(state, table, pairs, network.touched_links)
             state.execute_many("DELETE FROM endings WHERE photo = ?", zip(learned))
-            state.execute_many(
-                "INSERT INTO neurons VALUES (?, ?, ?, ?, ?)",
-                (
-                    (
-                        *(neuron.born, name, json.dumps(neuron.photos), json.dumps(neuron.sources)),
-                        competition.weight(name).tobytes(),
-                    )
-                    for name, neuron in neurons
-                ),
-            )
-            state.execute_many(
-                "INSERT INTO links VALUES (?, ?, ?, ?, ?)",
-                (
-                    (*pair, link.evidence, link.matches, link.points.tobytes())
-                    for pair, link in links
-                ),
-            )
             state.execute_many(
                 "INSERT INTO endings VALUES (?, ?)",
                 ((photo, pack(_arrays(view))) for photo, view in learned.items() if view),
             )
-            dtype = competition.weights.dtype.str
-            summary = {"settings": asdict(network.settings), "entered": network.entered}
-            state.set_setting("network", summary | {"dtype": dtype})
+            state.set_arrays("cells", {"cells": index.cells} if index else {})
+            if not index or index.centers is not self._centers:
+                state.set_arrays("centers", {"centers": index.centers} if index else {})
+            summary = {
+                "settings": asdict(network.settings),
+                "entered": network.entered,
+                "dtype": network.competition.weights.dtype.str,
+                "indexed": index and index.fitted,
+            }
+            state.set_setting("network", summary)
+        self._centers = index and index.centers
         self._saved -= learned.keys()
         self._saved |= {photo for photo, view in learned.items() if view}
         self.learned.clear()
         network.touched.clear()
         network.touched_links.clear()
 
-    def numbers(self) -> SceneNumbers:
-        """Return the numbers that the scenes had in the last result."""
-        of_photo = dict(self._state.execute("SELECT photo, scene FROM scenes"))
-        return SceneNumbers(of_photo, self._state.setting("unused scene") or 0)
+    def _save_neurons(self, network: Network) -> None:
+        def cells(name: int) -> tuple[int, int, str, str, bytes]:
+            neuron, weight = network.neurons[name], network.competition.weight(name)
+            return neuron.born, name, str(neuron.photos), str(neuron.sources), weight.tobytes()
 
-    def set_numbers(self, numbers: SceneNumbers) -> None:
-        """Replace what `numbers` returns."""
-        with self._state.transaction():
-            self._state.execute("DELETE FROM scenes")
-            self._state.execute_many("INSERT INTO scenes VALUES (?, ?)", numbers.of_photo.items())
-            self._state.set_setting("unused scene", numbers.unused)
+        living = (name for name in network.touched if name in network.neurons)
+        self._state.execute_many("DELETE FROM neurons WHERE name = ?", zip(network.touched))
+        self._state.execute_many(
+            "INSERT INTO neurons VALUES (?, ?, ?, ?, ?)", sorted(map(cells, living))
+        )
+
+    def _select(self, columns: str, table: str) -> Iterable[Any]:
+        return self._state.scan(f"SELECT {columns} FROM {table}") if table in self._tables else ()
 
 
 def save_network(
-    network: Network, numbers: SceneNumbers, vocabulary: Arrays | None, path: Path
+    network: Network, labels: Labels, unused: int, vocabulary: Arrays | None, path: Path
 ) -> None:
-    """Write a network that is in memory to a state file of its own, whole or not at all."""
-    file = _state_file(path)
+    """Write a network that is in memory to a state file of its own, whole or not at all.
+
+    `labels` has the scene of each photo, and `unused` is the first number that no scene has had.
+    """
+    file = state_file(path)
     with State(file, "scenes") as state, state.transaction():
         if state.execute("SELECT 1 FROM records WHERE recipe != ? LIMIT 1", [GIVEN]):
             raise FastclustError(f"{file} is the state of an output folder; save to another file")
@@ -160,43 +199,60 @@ def save_network(
         views = network.store.views
         ids = {p: state.add(GIVEN, b"", p, Record(pack(_arrays(views[p])))) for p in sorted(views)}
         state.set_arrays("vocabulary", vocabulary or {})
+        create_tables(state)
         saved = SavedNetwork(state)
         saved.start(network.settings)
         saved.save(network.renumbered(ids, saved))
-        saved.set_numbers(numbers._replace(of_photo=_rekeyed(numbers.of_photo, ids)))
+        numbers = dict(zip(ids.values(), labels.tolist(), strict=True))
+        Roster.of_records(state, numbers, unused).write(state)
 
 
-def load_network(path: Path) -> tuple[Network, SceneNumbers, Arrays | None]:
-    """Read the network of a state file into memory, numbering its photos from 0."""
-    file = _state_file(path)
+def load_network(path: Path) -> tuple[Network, Labels, int, Arrays | None]:
+    """Read into memory what `save_network` takes, numbering the photos from 0."""
+    file = state_file(path)
     if not file.is_file():
         raise FastclustError(f"there is no saved network at {file}")
-    with State(file, "scenes") as state:
+    with State(file, "scenes", read_only=True) as state:
         saved, store = SavedNetwork(state), Store()
         if not saved.settings() or not (network := saved.load()).homes:
             raise FastclustError(f"{file} holds no network")
         network.keep_only(set(network.homes))  # A killed run may have left links to others.
         places = {photo: place for place, photo in enumerate(sorted(network.homes))}
         store.views = {place: saved.view(photo) for photo, place in places.items()}
-        numbers = saved.numbers()
-        return (
-            network.renumbered(places, store),
-            numbers._replace(of_photo=_rekeyed(numbers.of_photo, places)),
-            state.arrays("vocabulary") or None,
+        roster = Roster.read(state)
+        labels, vocabulary = (
+            roster.numbers_of_records(state, list(places)),
+            state.arrays("vocabulary"),
         )
+        return network.renumbered(places, store), labels, roster.unused, vocabulary or None
 
 
-def _state_file(path: Path) -> Path:
+def state_file(path: Path) -> Path:
+    """Return the state of an output folder, or `path` itself if it is no folder."""
     return path / STATE_NAME if path.is_dir() else path
 
 
-def _rekeyed(values: dict[int, int], keys: dict[int, int]) -> dict[int, int]:
-    return {keys[key]: value for key, value in values.items() if key in keys}
+def _pairs(network: Network) -> dict[str, dict[Pair, Overlap]]:
+    return {"links": network.links, "borderline": network.borderline}
+
+
+def _save_pairs(
+    state: State, table: str, pairs: Mapping[Pair, Overlap], touched: set[Pair]
+) -> None:
+    state.execute_many(f"DELETE FROM {table} WHERE (photo, source) = (?, ?)", touched)
+    kept = ((pair, pairs[pair]) for pair in touched if pair in pairs)
+    state.execute_many(
+        f"INSERT INTO {table} VALUES (?, ?, ?, ?, ?)",
+        ((*pair, each.evidence, each.matches, each.points.tobytes()) for pair, each in kept),
+    )
 
 
 def _arrays(view: View) -> Arrays:
     return {name: array for name, array in view._asdict().items() if array is not None}
 
 
-def _read_view(state: State, photo: int) -> View:
+def _read_view(state: State, masks: Mapping[int, bytes], photo: int) -> View:
+    if photo in masks:
+        found = state.execute("SELECT packed FROM masked WHERE photo = ?", [photo])
+        return View(**unpack(found[0][0]))
     return View(**state.record(photo))

@@ -1,4 +1,12 @@
-"""Keypoints that survive changes of scale, rotation and light, and their descriptors."""
+"""Keypoints that survive changes of scale, rotation and light, and their descriptors.
+
+References
+----------
+Lindeberg, "Feature detection with automatic scale selection", IJCV 1998: the blobs.
+Lowe, "Distinctive image features from scale-invariant keypoints", IJCV 2004: the histograms.
+Arandjelović and Zisserman, "Three things everyone should know to improve object retrieval",
+CVPR 2012: their square roots.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -16,7 +24,7 @@ from fastclust._engine.scale_space import (
     ScaleSpace,
     scale_space,
 )
-from fastclust._ext import load
+from fastclust._ext import blobs, patches
 from fastclust.threads import spans
 
 DESCRIPTOR_LENGTH = 128
@@ -55,7 +63,13 @@ class Keypoints(NamedTuple):
     contrasts: NDArray[np.float32]
 
 
-def keypoints(image: ArrayLike, n_keypoints: int = 1000) -> Keypoints:
+def keypoints(
+    image: ArrayLike,
+    n_keypoints: int = 1000,
+    *,
+    mask: ArrayLike | None = None,
+    upright: bool = False,
+) -> Keypoints:
     """Find the strongest blobs of a gray image, and describe each in the manner of RootSIFT.
 
     Blobs are maxima of the determinant of the Hessian over position and scale. One with two
@@ -67,6 +81,11 @@ def keypoints(image: ArrayLike, n_keypoints: int = 1000) -> Keypoints:
         Gray levels of any real dtype and range.
     n_keypoints : int
         The most keypoints to return. A flat image, or one under 12 pixels on a side, has none.
+    mask : array_like, shape (height, width)
+        Blobs centered where it is 0 are left out, and do not count toward `n_keypoints`.
+    upright : bool
+        Give every keypoint the angle 0. That is faster and tells more patches apart, where the
+        images to be matched are not turned against each other.
 
     Returns
     -------
@@ -92,6 +111,9 @@ def keypoints(image: ArrayLike, n_keypoints: int = 1000) -> Keypoints:
             f"image must have at most {MAX_PIXELS:,} pixels, and {MAX_SIDE:,} on a side; "
             f"got shape {gray.shape}"
         )
+    allowed = None if mask is None else real_array(mask, "mask", 2)
+    if allowed is not None and allowed.shape != gray.shape:
+        raise ValueError(f"mask must have the image's shape {gray.shape}; got {allowed.shape}")
     require_memory(BYTES_PER_PIXEL * gray.size, f"an image of shape {gray.shape}")
     require_finite(gray, "image")
     low, high = (float(gray.min()), float(gray.max())) if gray.size else (0, 0)
@@ -103,25 +125,27 @@ def keypoints(image: ArrayLike, n_keypoints: int = 1000) -> Keypoints:
 
     space = scale_space(gray, low, high)
     rounding = FAINTEST_LEVELS / (high - low) if gray.dtype.kind in "iu" else 0
-    points = _strongest_blobs(space, WHITE * max(FAINTEST_SHARE, rounding), count)
+    points = _strongest_blobs(space, WHITE * max(FAINTEST_SHARE, rounding), count, allowed)
     contrasts = (points[:, 3] / WHITE * (high - low)).astype(np.float32)
     points[:, 3] = 0
 
-    patches = load("patches")
-    angles = _read_patches(patches.orient, space, points, blur=1).ravel()
-    kept = np.flatnonzero(~np.isnan(angles))[:count]
-    points = points.take(kept // 2, axis=0)
-    points[:, 3] = angles[kept]
+    if not upright:
+        angles = _read_patches(patches.orient, space, points, blur=1).ravel()
+        kept = np.flatnonzero(~np.isnan(angles))[:count]
+        points, contrasts = points.take(kept // 2, axis=0), contrasts[kept // 2]
+        points[:, 3] = angles[kept]
     descriptors = _read_patches(patches.describe, space, points, blur=DESCRIPTOR_BLUR)
-    return Keypoints(points, descriptors, contrasts[kept // 2])
+    return Keypoints(points, descriptors, contrasts)
 
 
-def _strongest_blobs(space: ScaleSpace, floor: float, count: int) -> NDArray[np.float32]:
+def _strongest_blobs(
+    space: ScaleSpace, floor: float, count: int, mask: NDArray[Any] | None
+) -> NDArray[np.float32]:
     """Return x, y, scale and response of up to `count` blobs. Ties go to the one found first."""
-    found = [load("blobs").find(octave, _GAINS, floor) for octave in space.octaves]
-    blobs: NDArray[np.float32] = np.concatenate(found)
+    found = [blobs.find(octave, _GAINS, floor) for octave in space.octaves]
+    table = np.concatenate(found)
     spacings = np.repeat(2 ** np.arange(len(found), dtype=np.float32), list(map(len, found)))
-    x, y, scale, response = blobs.T
+    x, y, scale, response = table.T
     x *= spacings
     y *= spacings
     scale[:] = FIRST_SIGMA * spacings * np.exp2(scale / STEPS)
@@ -129,10 +153,12 @@ def _strongest_blobs(space: ScaleSpace, floor: float, count: int) -> NDArray[np.
     _, height, width = space.octaves[0].shape
     room = np.minimum(np.minimum(x, width - 1 - x), np.minimum(y, height - 1 - y))
     inside = np.flatnonzero(room > MARGIN * scale)
+    if mask is not None:
+        inside = inside[mask[tuple(np.rint([y[inside], x[inside]]).astype(np.intp))] != 0]
     # Positive floats sort like their bits. With the index below them, every key is distinct, so
     # the quick unstable sort will do.
     keys = -response.view(np.int32)[inside].astype(np.int64) << 32 | inside
-    return blobs.take(np.sort(keys)[:count] & 0xFFFFFFFF, axis=0)
+    return table.take(np.sort(keys)[:count] & 0xFFFFFFFF, axis=0)
 
 
 def _read_patches(

@@ -1,4 +1,10 @@
-"""The competing layer: the neurons' weights, and which of them win a photo."""
+"""The competing layer: the neurons' weights, and which of them win a photo.
+
+References
+----------
+Hara, Suzuki, Shimbo, Kobayashi, Fukumizu and Radovanović, "Localized centering: reducing hubness
+in large-sample data", AAAI 2015.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,25 +12,37 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastclust.kernels.neurons import nearest_neurons
+from fastclust.kernels import nearest_neurons
+from fastclust.osom.index import MAX_COLUMNS, Index
 from fastclust.threads import map_threads
 
 Rows = NDArray[Any]
 
-# The weights nearest to a photo of foliage are those of the most ordinary foliage, not of its own
-# scene. So the photo is first moved away from the mean of the crowd around it.
-REFERENCES = 8192  # The crowd is sought among so many of the first neurons.
-CROWD = slice(8, 120)  # The very nearest may well be its scene.
-PUSH = 2.3  # Times its distance from the crowd.
+# The weights nearest to a photo of foliage are hubs: those of the most ordinary foliage, not of
+# its own scene. So the photo is first moved away from the mean of its neighborhood.
+REFERENCES = 4096  # The first neurons, among which that is sought. More fit it closer, slower.
+NEIGHBORHOOD = slice(8, 120)  # The very nearest may well be its scene.
+CENTERING = 2.3  # Times its distance from that mean. Less leaves hubs; more amplifies noise.
+INDEXED = 24_000  # With fewer neurons the exact search is about as fast as the index.
 
 
 class Competition:
-    """Weights in rows, in order of birth. `names` holds the neuron of each row."""
+    """Weights in rows, in order of birth.
+
+    Attributes
+    ----------
+    names
+        The neuron of each row.
+    index
+        Once there are `INDEXED` rows of bytes. Without one, the search is exact.
+    """
 
     def __init__(self) -> None:
         self.names: list[int] = []
+        self.index: Index | None = None
         self._rows: dict[int, int] = {}
         self._weights: Rows = np.empty((0, 0))
+        self._expected = 0
 
     @property
     def weights(self) -> Rows:
@@ -35,51 +53,77 @@ class Competition:
         """Return a neuron's row of `weights`, not copied."""
         return self._weights[self._rows[name]]
 
-    def add(self, name: int, weight: Rows) -> None:
-        """Add a neuron."""
-        self._followed_by(weight[np.newaxis])
-        self._rows[name] = len(self.names)
-        self.names.append(name)
+    def reserve(self, count: int) -> None:
+        """Expect up to `count` neurons in all: growing would hold the weights in memory twice."""
+        self._expected = count
+
+    def add(self, names: Sequence[int], weights: Rows) -> None:
+        """Add neurons."""
+        self._followed_by(weights)
+        self._rows.update((name, row) for row, name in enumerate(names, len(self.names)))
+        self.names += names
 
     def remove(self, names: set[int]) -> None:
         """Take neurons out, and close up the rows in place."""
-        remaining = [name for name in self.names if name not in names]
-        for row, name in enumerate(remaining):
-            if (old := self._rows[name]) != row:
+        if not names:
+            return
+        kept = [row for row, name in enumerate(self.names) if name not in names]
+        for row, old in enumerate(kept):
+            if old != row:
                 self._weights[row] = self._weights[old]
-        self.names, self._rows = remaining, {name: row for row, name in enumerate(remaining)}
+        if self.index:
+            cells = self.index.cells
+            self.index = self.index._replace(cells=cells[[row for row in kept if row < len(cells)]])
+        self.names = [self.names[row] for row in kept]
+        self._rows = {name: row for row, name in enumerate(self.names)}
+
+    def update_index(self, n_jobs: int | None) -> None:
+        """Index the neurons, if they are many. `winners` meets only those that are indexed."""
+        weights = self.weights
+        if len(weights) < INDEXED or weights.dtype != np.int8 or weights.shape[1] > MAX_COLUMNS:
+            self.index = None
+        elif self.index and len(weights) <= 2 * self.index.fitted:
+            self.index = self.index.covering(weights, n_jobs)
+        else:
+            self.index = Index.fit(weights, n_jobs)
 
     def winners(
-        self, rows: Rows, count: int, *, push: bool, batch: Sequence[int] = (), n_jobs: int | None
+        self, rows: Rows, count: int, *, center: bool, batch: Sequence[int] = (), n_jobs: int | None
     ) -> list[list[int]]:
         """Return the `count` nearest neurons to each of `rows`, the nearest first: equation 1.
 
-        With `push`, rows are first moved away from their crowds. `batch` gives a name to each
-        row, which then competes for the later ones.
+        With `center`, rows are first moved away from their neighborhoods. `batch` gives a name to
+        each row, which then competes for the later ones.
         """
         queries = rows
-        if push:
-            known = self._followed_by(rows) if len(batch) else self.weights
-            queries = _pushed(rows, known[:REFERENCES], n_jobs)
-        names, distances = np.empty((len(rows), 0), np.intp), np.empty((len(rows), 0))
-        if self.names:
-            wanted = min(count, len(self.names))
-            found, distances = nearest_neurons(self.weights, queries, wanted, n_jobs=n_jobs)
-            names = np.array([[self.names[row] for row in best] for best in found.tolist()])
+        if center:
+            young = len(batch) and len(self.names) < REFERENCES
+            known = self._followed_by(rows) if young else self.weights
+            queries = _centered(rows, known[:REFERENCES], n_jobs)
+        found, distances = np.empty((len(rows), 0), np.intp), np.empty((len(rows), 0))
+        if wanted := min(count, len(self.names)):
+            found, distances = (
+                self.index.search(self.weights, queries, wanted, n_jobs)
+                if self.index
+                else nearest_neurons(self.weights, queries, wanted, n_jobs=n_jobs)
+            )
         if len(batch) > 1:
-            found, within = nearest_neurons(rows, queries, len(rows), n_jobs=n_jobs)
-            within[found >= np.arange(len(rows))[:, np.newaxis]] = np.inf
-            names = np.hstack([names, np.array(batch)[found]])
-            distances = np.hstack([distances, within])
+            peers, within = nearest_neurons(rows, queries, len(rows), n_jobs=n_jobs)
+            within[peers >= np.arange(len(rows))[:, np.newaxis]] = np.inf
+            found, distances = np.hstack([found, ~peers]), np.hstack([distances, within])
         order = np.argsort(distances, axis=1, kind="stable")[:, :count]
-        best, entered = np.take_along_axis(names, order, 1), np.isfinite(distances).sum(axis=1)
-        return [row[:length] for row, length in zip(best.tolist(), entered, strict=True)]
+        best, entered = np.take_along_axis(found, order, 1), np.isfinite(distances).sum(axis=1)
+        return [
+            [self.names[row] if row >= 0 else batch[~row] for row in winners[:length]]
+            for winners, length in zip(best.tolist(), entered, strict=True)
+        ]
 
     def _followed_by(self, rows: Rows) -> Rows:
         """Write `rows` into the spare room after the weights, and return both."""
         start, stop = len(self.names), len(self.names) + len(rows)
         if stop > len(self._weights):
-            grown = np.empty((2 * stop, rows.shape[1]), rows.dtype)
+            room = self._expected if stop <= self._expected else 2 * stop
+            grown = np.empty((room, rows.shape[1]), rows.dtype)
             if start:
                 grown[:start] = self.weights
             self._weights = grown
@@ -87,15 +131,15 @@ class Competition:
         return self._weights[:stop]
 
 
-def _pushed(rows: Rows, references: Rows, n_jobs: int | None) -> Rows:
-    if len(references) < CROWD.stop:
+def _centered(rows: Rows, references: Rows, n_jobs: int | None) -> Rows:
+    if len(references) < NEIGHBORHOOD.stop:
         return rows
-    crowds = nearest_neurons(references, rows, CROWD.stop, n_jobs=n_jobs).indices[:, CROWD]
-    in_bytes = rows.dtype == np.int8
+    nearest = nearest_neurons(references, rows, NEIGHBORHOOD.stop, n_jobs=n_jobs).indices
+    neighbors, in_bytes = nearest[:, NEIGHBORHOOD], rows.dtype == np.int8
 
-    def push(index: int) -> Rows:
-        total = references[crowds[index]].sum(axis=0, dtype=np.int16 if in_bytes else np.float64)
-        moved = (1 + PUSH) * rows[index] - PUSH / crowds.shape[1] * total
-        return (np.rint(moved).clip(-127, 127) if in_bytes else moved).astype(rows.dtype)
+    def moved(index: int) -> Rows:
+        total = references[neighbors[index]].sum(axis=0, dtype=np.int16 if in_bytes else np.float64)
+        row = (1 + CENTERING) * rows[index] - CENTERING / neighbors.shape[1] * total
+        return (np.rint(row).clip(-127, 127) if in_bytes else row).astype(rows.dtype)
 
-    return np.stack(map_threads(push, range(len(rows)), n_jobs))
+    return np.stack(map_threads(moved, range(len(rows)), n_jobs))

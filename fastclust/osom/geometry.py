@@ -1,12 +1,19 @@
 """Which matches between two photos agree on how one view maps onto the other.
 
 A keypoint is a row of x, y, scale and angle, so a single match already implies a shift, a zoom
-and a turn. Two tests build on that. `neighbor_support` asks only that nearby matches agree, which
-holds in deep scenes. `affine_errors` asks that they fit one map of the whole picture, which is
-far less likely by chance. Lengths are in pixels of a photo of at most `FULL_SIDE` a side.
+and a turn. Two tests build on that. A match's *support* asks only that nearby matches move with
+it, which holds in deep scenes. Its *error* asks that it fit one affine map of the whole picture,
+which is far less likely by chance. Lengths are in pixels of a photo of at most `FULL_SIDE` a side.
+
+References
+----------
+Philbin, Chum, Isard, Sivic and Zisserman, "Object retrieval with large vocabularies and fast
+spatial matching", CVPR 2007: maps grown from single matches.
+Jégou, Douze and Schmid, "On the burstiness of visual elements", CVPR 2009: repeats count less.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numba import types
@@ -19,15 +26,25 @@ Floats = NDArray[np.float32]
 Indices = NDArray[np.int32]
 
 FULL_SIDE = 512
+# Each of these tolerances, if wider, admits more change of viewpoint and more chance agreement.
 NEAR, FAR = 6.0, 150.0  # Closer matches share their pixels; farther ones need not agree.
 SLACK = 0.25  # The error allowed in a neighbor's place, as a share of its distance.
-PATCH = 14.0  # Matches so near in either photo, and with like motions, repeat each other.
 TWIST = 0.45  # The difference allowed in zoom and turn: a factor of 1.55, or 25 degrees.
+NEIGHBORS = 3  # Must move with a match, for it to agree locally.
+INLIER = 8.0  # The error up to which a match agrees with the whole.
+# Matches so near in either photo, and with like motions, repeat each other. Wider patches keep a
+# shared letter from linking two photos, and lose small overlaps.
+PATCH = 14.0
+
+# A match earns most by lying near the map: these errors give these shares. Depth and perspective
+# put true matches well off it, where chance still puts few.
+MAP_CREDIT = (2.0, 10.0, 35.0), (0.7, 0.33, 0.0)
+LOCAL_CREDIT = 0.3
 
 MOTION_ROWS = 6  # x, y in the first photo; x, y in the second; the zoom times cos, sin of the turn.
-SEEDS = 4
+SEEDS = 4  # More find the map among more false matches, and take longer.
 SEED_SUPPORT = 2
-TOLERANCE = 5.0  # The error at which a match counts half.
+TOLERANCE = 5.0  # The error at which a match counts half in a fit.
 # What is added to the tolerance in each round of a fit, as a share of the distance from its center.
 SLACKS = (0.2, 0.1, 0.05, 0.02, 0.0, 0.0)
 STIFFNESS = 60.0  # Holds a fit to the seed's own motion where the matches say little.
@@ -37,20 +54,48 @@ Reals, Counts = v.Vector(types.float32, LANES), v.Vector(types.int32, LANES)
 _PLACES = np.arange(LANES, dtype=np.int32)
 
 
+class Consensus(NamedTuple):
+    """How far the matches of two photos agree.
+
+    Attributes
+    ----------
+    evidence
+        The sum of their weights, each times the credit for its error and support, and over the
+        root of its repeats.
+    motions
+        `MOTION_ROWS` rows, with a column for each match.
+    support
+        How many nearby matches move with each.
+    errors
+        How far each lies from the affine map that the greatest weight of them fits. One with
+        another zoom or turn than the map's is infinitely far, as are all when none has support.
+    repeats
+        How many matches, itself included, describe much the same patch as each.
+    """
+
+    evidence: float
+    motions: Floats
+    support: Indices
+    errors: Floats
+    repeats: Indices
+
+
 def to_full_side(keypoints: Floats, size: Floats) -> tuple[Floats, Floats]:
     """Return the keypoints and the width and height of a photo, shrunk to `FULL_SIDE` if larger."""
     factor = FULL_SIDE / max(FULL_SIDE, *size)
     return keypoints * np.array([factor] * 3 + [1], np.float32), (size * factor).astype(np.float32)
 
 
-def neighbor_support(first: Floats, second: Floats, pairs: Indices) -> tuple[Floats, Indices]:
-    """Return the motion of each match, and how many nearby matches move with it.
+def find_consensus(first: Floats, second: Floats, pairs: Indices, weights: Floats) -> Consensus:
+    """Judge the matches between two sets of keypoints. Nothing is checked.
 
     Parameters
     ----------
     first, second : float32 of shape (keypoints, 4)
     pairs : int32 of shape (matches, 2)
-        Rows of `first` and of `second`. Nothing is checked.
+        Rows of `first` and of `second`.
+    weights : float32 of shape (matches,)
+        How telling each match is, from 0 to 1.
 
     Examples
     --------
@@ -58,32 +103,44 @@ def neighbor_support(first: Floats, second: Floats, pairs: Indices) -> tuple[Flo
 
     >>> first = np.array([[0, 0, 2, 0], [40, 0, 2, 0], [0, 40, 2, 0], [40, 40, 2, 0]], np.float32)
     >>> second = first + np.float32([[9, 5, 0, 0]] * 3 + [[70, 0, 0, 0]])
-    >>> neighbor_support(first, second, np.int32([[0, 0], [1, 1], [2, 2], [3, 3]]))[1]
-    array([2, 2, 2, 0], dtype=int32)
+    >>> pairs = np.int32([[0, 0], [1, 1], [2, 2], [3, 3]])
+    >>> found = find_consensus(first, second, pairs, np.ones(4, np.float32))
+    >>> found.support.tolist(), round(found.evidence, 1)
+    ([2, 2, 2, 0], 2.1)
     """
     count = len(pairs)
-    motions = np.zeros((MOTION_ROWS, count + -count % LANES), np.float32)
-    support = np.empty(motions.shape[1], np.int32)
-    count_support(v.readable(first), v.readable(second), pairs, count, motions, support)
-    return motions[:, :count].copy(), support[:count]
+    reals = np.zeros((MOTION_ROWS + 2, count + -count % LANES), np.float32)
+    counts = np.empty((2, reals.shape[1]), np.int32)
+    evidence = _judge(v.readable(first), v.readable(second), pairs, weights, reals, counts)
+    motions, errors = reals[:MOTION_ROWS, :count], reals[MOTION_ROWS, :count]
+    return Consensus(evidence, motions, counts[0, :count], errors, counts[1, :count])
 
 
-def patch_sizes(motions: Floats) -> Indices:
-    """Return how many matches, itself included, describe much the same patch as each."""
-    sizes = np.empty(motions.shape[1], np.int32)
-    _count_patches(motions, sizes)
-    return sizes
+@v.loop
+def _judge(
+    first: Floats, second: Floats, pairs: Indices, weights: Floats, reals: Floats, counts: Indices
+) -> float:
+    """Leave motions, then errors, in `reals`, and support, then repeats, in `counts`."""
+    count, errors = len(pairs), reals[MOTION_ROWS:]
+    support, repeats = counts[0], counts[1]
+    count_support(first, second, pairs, count, reals, support)
+    for i in range(count):
+        errors[0, i], repeats[i] = math.inf, support[i]
+    _fit_affine(reals, repeats[:count], weights, errors)
+    _count_repeats(reals, repeats[:count])
+    evidence = 0.0
+    for i in range(count):
+        credit = _map_credit(errors[0, i]) + LOCAL_CREDIT * (support[i] >= NEIGHBORS)
+        evidence += weights[i] * credit / math.sqrt(repeats[i])
+    return evidence
 
 
-def affine_errors(motions: Floats, support: Indices, weights: Floats) -> Floats:
-    """Return how far each match lies from the affine map that the greatest weight of them fits.
-
-    Maps are grown from the best supported matches. A match with another zoom or turn than the
-    map's is infinitely far, as are all when none has support.
-    """
-    errors = np.full((2, len(support)), np.inf, np.float32)
-    _fit_affine(motions, support.copy(), weights, errors)
-    return errors[0]
+@v.inner
+def _map_credit(error: float) -> float:
+    (near, middle, far), (most, some, _) = MAP_CREDIT
+    if error < middle:
+        return most + (some - most) * max(error - near, 0) / (middle - near)
+    return some * (far - error) / (far - middle) if error < far else 0.0
 
 
 @v.loop
@@ -142,7 +199,7 @@ def _cos_and_sin(angle: float) -> tuple[float, float]:
 
 
 @v.loop
-def _count_patches(motions: Floats, sizes: Indices) -> None:
+def _count_repeats(motions: Floats, sizes: Indices) -> None:
     reach, twist = np.float32(PATCH**2), np.float32(TWIST**2)
     for i in range(len(sizes)):
         size, gain = np.int32(0), motions[4, i] ** 2 + motions[5, i] ** 2

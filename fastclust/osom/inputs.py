@@ -13,7 +13,7 @@ from fastclust.osom.settings import Settings
 from fastclust.osom.store import View
 
 
-class Layout(NamedTuple):
+class Dimensions(NamedTuple):
     """What all photos share: the length and type of global descriptors, and that of local ones."""
 
     length: int
@@ -21,16 +21,16 @@ class Layout(NamedTuple):
     local_length: int
 
     @staticmethod
-    def of(network: Network) -> "Layout | None":
-        """Return the layout of a network's photos, if it has any."""
+    def of(network: Network) -> "Dimensions | None":
+        """Return the dimensions of a network's photos, if it has any."""
         if not network.neurons:
             return None
         weights, view = network.competition.weights, network.store.view(next(iter(network.neurons)))
-        return Layout(weights.shape[1], weights.dtype, view.descriptors.shape[1])
+        return Dimensions(weights.shape[1], weights.dtype, view.descriptors.shape[1])
 
 
 def read_photos(
-    photos: Iterable[Sequence[ArrayLike]], settings: Settings, layout: Layout | None
+    photos: Iterable[Sequence[ArrayLike]], settings: Settings, dimensions: Dimensions | None
 ) -> tuple[NDArray[Any], list[View]]:
     """Return copies of the global descriptors, as rows of int8 or float32, and of the views."""
     rows, views = [], []
@@ -45,16 +45,16 @@ def read_photos(
         view = _view(name, settings.metric, *photo[1:])
         dtype = np.dtype(np.int8 if row.dtype == np.int8 else np.float32)
         lengths = len(row), view.descriptors.shape[1]
-        layout = layout or Layout(lengths[0], dtype, lengths[1])
+        dimensions = dimensions or Dimensions(lengths[0], dtype, lengths[1])
         if 0 in lengths:
             raise ValueError(f"{name} has descriptors of length 0")
-        if lengths != (expected := (layout.length, layout.local_length)):
+        if lengths != (expected := (dimensions.length, dimensions.local_length)):
             raise ValueError(f"{name} has descriptors of lengths {lengths}, not {expected}")
-        if layout.dtype == np.int8 != dtype:
+        if dimensions.dtype == np.int8 != dtype:
             raise ValueError(f"the global descriptor of {name} is {row.dtype}, not int8 as before")
         rows.append(row)
         views.append(view)
-    return np.array(rows, layout and layout.dtype), views
+    return np.array(rows, dimensions and dimensions.dtype), views
 
 
 def _view(
@@ -86,7 +86,7 @@ def _view(
     )
 
 
-def _finite(values: ArrayLike, name: str, dimensions: int) -> NDArray[Any]:
-    array = real_array(values, name, dimensions)
+def _finite(values: ArrayLike, name: str, ndim: int) -> NDArray[Any]:
+    array = real_array(values, name, ndim)
     require_finite(array, name)
     return array

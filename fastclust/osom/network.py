@@ -1,45 +1,27 @@
 """The network: photos enter, neurons respond, and one of them learns or is born."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastclust.osom import learning
+from fastclust.osom.candidates import MAX_RESPONDERS, Responders, respond
 from fastclust.osom.competition import Competition
 from fastclust.osom.learning import Neuron
-from fastclust.osom.response import (
-    Response,
-    can_screen,
-    counted_response,
-    geometric_response,
-    most_promising,
-)
+from fastclust.osom.response import Overlap, counted_response, geometric_response
 from fastclust.osom.settings import Settings
 from fastclust.osom.store import Store, View
 from fastclust.threads import map_threads
 
-Responders: TypeAlias = dict[int, Response]
-"""Responses by their source photo."""
+Pair: TypeAlias = tuple[int, int]
 
 # The share of a photo's descriptors that a neuron must match in order to learn it. Less will do
 # where several match as much, as in a noisy video: one more viewpoint would add nothing there.
+# Lower shares make fewer neurons, each of which stands less well for its photos.
 STRONG, REPEATED = 1 / 2, 1 / 3
 REPEATS = 3
-MAX_RESPONDERS = 12
-
-
-class Look(NamedTuple):
-    """How many keys candidates are screened by, and how many may then fail their full check."""
-
-    keys: int
-    misses: int
-
-
-NEAREST = 48
-FIRST_LOOK, SECOND_LOOK = Look(12, 3), Look(4, 1)
-SETTLED = 2  # So many responders spare the second look.
 
 
 class Network:
@@ -55,11 +37,14 @@ class Network:
     homes
         The neuron of each photo.
     links
-        The response of a pair of photos: the one that entered, and the source that responded.
+        The verified overlap of a pair of photos: the one that entered, and the source that
+        responded.
+    borderline
+        The same for pairs with a little too little evidence, until they are given to `decide`.
     entered
         How many photos have ever entered.
     touched, touched_links
-        The photos, and so the neurons, and the links that have changed. Whoever saves the
+        The photos, and so the neurons, and the pairs that have changed. Whoever saves the
         network empties these.
     """
 
@@ -68,10 +53,11 @@ class Network:
         self.competition = Competition()
         self.neurons: dict[int, Neuron] = {}
         self.homes: dict[int, int] = {}
-        self.links: dict[tuple[int, int], Response] = {}
+        self.links: dict[Pair, Overlap] = {}
+        self.borderline: dict[Pair, Overlap] = {}
         self.entered = 0
         self.touched: set[int] = set()
-        self.touched_links: set[tuple[int, int]] = set()
+        self.touched_links: set[Pair] = set()
 
     def enter(self, photos: Sequence[int], rows: NDArray[Any], n_jobs: int | None) -> None:
         """Learn one batch of photos, whose global descriptors are `rows`.
@@ -87,8 +73,7 @@ class Network:
         )
         start = self.entered
         for photo, row, responders in zip(photos, rows, answers, strict=True):
-            self._link(photo, responders)
-            if (learner := self._learner(photo, responders)) is None:
+            if (learner := self._learner(photo, self._link(photo, responders))) is None:
                 self._give_birth(photo, row)
             else:
                 self._learn(learner, photo, row)
@@ -97,39 +82,52 @@ class Network:
             self._merge(
                 [n for n, x in self.neurons.items() if start <= x.born + age < self.entered]
             )
+        if self.settings.geometry:  # The published competition is exact.
+            self.competition.update_index(n_jobs)
 
     def recognize(
         self, views: Sequence[View], rows: NDArray[Any], n_jobs: int | None
     ) -> list[Responders]:
-        """Return the responses to photos, which the network does not learn."""
+        """Return the verified responders to photos, which the network does not learn."""
         winners = self._winners(rows, n_jobs)
         return map_threads(
-            lambda i: self._responders(views[i], winners[i]), range(len(views)), n_jobs
+            lambda i: self._verified(self._responders(views[i], winners[i])),
+            range(len(views)),
+            n_jobs,
         )
 
-    def keep_only(self, photos: set[int]) -> None:
-        """Forget every other photo and its links, and dissolve its neuron.
+    def decide(self, verdicts: Mapping[Pair, Overlap | None]) -> None:
+        """Replace what is known of some pairs with what a further look found."""
+        for pair, overlap in verdicts.items():
+            self.links.pop(pair, None)
+            self.borderline.pop(pair, None)
+            self.touched_links.add(pair)
+            if overlap:
+                self._link(pair[0], {pair[1]: overlap})
 
-        The rest of that neuron's photos keep their links but leave `homes`, to enter again.
-        """
-        dissolved = {name for photo, name in self.homes.items() if photo not in photos}
-        for name in dissolved:
+    def keep_only(self, photos: set[int]) -> None:
+        """Forget every other photo and its links, and dissolve its neuron."""
+        self.dissolve({name for photo, name in self.homes.items() if photo not in photos})
+        pairs = [*self.links, *self.borderline]
+        self.decide(dict.fromkeys(pair for pair in pairs if not photos.issuperset(pair)))
+
+    def dissolve(self, names: set[int]) -> None:
+        """Remove neurons. Their photos keep their links but leave `homes`, to enter again."""
+        for name in names:
             for photo in self.neurons.pop(name).photos:
                 del self.homes[photo]
                 self.store.set_endings(photo, None)
                 self.touched.add(photo)
-        self.competition.remove(dissolved)
-        for pair in [pair for pair in self.links if not photos.issuperset(pair)]:
-            del self.links[pair]
-            self.touched_links.add(pair)
+        self.competition.remove(names)
 
     def renumbered(self, numbers: Mapping[int, int], store: Store) -> "Network":
         """Return a copy whose photos go by other `numbers`, under which `store` has their views."""
         copy, old = Network(self.settings, store), self.competition
+        copy.competition.add([numbers[name] for name in old.names], old.weights)
+        copy.competition.index = old.index
         for name, neuron in self.neurons.items():
             photos, sources = ([numbers[p] for p in ps] for ps in (neuron.photos, neuron.sources))
             copy.neurons[numbers[name]] = Neuron(neuron.born, photos, sources)
-            copy.competition.add(numbers[name], old.weight(name))
             for source in neuron.sources:
                 if (endings := self.store.endings(source)) is not self.store.view(source):
                     store.set_endings(numbers[source], endings)
@@ -142,8 +140,8 @@ class Network:
     def _winners(
         self, rows: NDArray[Any], n_jobs: int | None, batch: Sequence[int] = (), spare: int = 0
     ) -> list[list[int]]:
-        count, push = self.settings.n_candidates + spare, self.settings.geometry
-        return self.competition.winners(rows, count, push=push, batch=batch, n_jobs=n_jobs)
+        count, center = self.settings.n_candidates + spare, self.settings.geometry
+        return self.competition.winners(rows, count, center=center, batch=batch, n_jobs=n_jobs)
 
     def _responders(self, view: View, winners: list[int]) -> Responders:
         # A photo of the same batch is no neuron yet, and stands for itself.
@@ -151,47 +149,36 @@ class Network:
             self.neurons[name].sources if name in self.neurons else [name] for name in winners
         ]
         if self.settings.geometry:
-            return self._agreeing(view, [source for group in groups for source in group])
+            sources = [source for group in groups for source in group]
+            most = MAX_RESPONDERS if self.settings.link else 1
+            return respond(view, sources, self.store.endings, self.settings, most=most)
         responders = {}
         for group in groups:
             parts = {s: counted_response(self.store.endings(s), view, self.settings) for s in group}
             count = sum(part.matches for part in parts.values())
             if count > self.settings.least_evidence:
                 source = max(parts, key=lambda source: parts[source].matches)
-                responders[source] = Response(float(count), count, parts[source].points)
+                responders[source] = Overlap(float(count), count, parts[source].points)
                 if not self.settings.link:
                     break
         return responders
 
-    def _agreeing(self, view: View, sources: list[int]) -> Responders:
-        if not can_screen(view, self.settings):
-            return self._look(view, sources, FIRST_LOOK._replace(misses=len(sources)))
-        # Most photos that have a scene find it among the nearest. The rest look further.
-        near = self._look(view, sources[:NEAREST], FIRST_LOOK)
-        if len(near) >= (SETTLED if self.settings.link else 1):
-            return near
-        return near | self._look(view, sources[NEAREST:], SECOND_LOOK)
+    def _verified(self, responders: Responders) -> Responders:
+        threshold = self.settings.least_evidence
+        return {source: each for source, each in responders.items() if each.evidence > threshold}
 
-    def _look(self, view: View, sources: list[int], look: Look) -> Responders:
-        endings, misses = [self.store.endings(source) for source in sources], look.misses
-        order = list(range(len(sources)))
-        if len(sources) > misses:
-            order = most_promising(endings, view, look.keys).tolist()
-        responders: Responders = {}
-        for index in order:
-            if response := geometric_response(endings[index], view, self.settings):
-                responders[sources[index]] = response
-            else:
-                misses -= 1
-            if not misses or len(responders) == (MAX_RESPONDERS if self.settings.link else 1):
-                break
-        return responders
-
-    def _link(self, photo: int, responders: Responders) -> None:
-        for source, response in responders.items():
-            if (source, photo) not in self.links:
-                self.links[photo, source] = response
-                self.touched_links.add((photo, source))
+    def _link(self, photo: int, responders: Responders) -> Responders:
+        """Keep the overlaps of a photo, and return those that are verified."""
+        verified = self._verified(responders)
+        for source, overlap in responders.items():
+            if (source, photo) in self.links:
+                continue
+            if source in verified:
+                self.links[photo, source] = overlap
+            elif self.settings.link:
+                self.borderline[photo, source] = overlap
+            self.touched_links.add((photo, source))
+        return verified
 
     def _learner(self, photo: int, responders: Responders) -> int | None:
         """Return the neuron that should learn a photo: the first responder, or a strong one."""
@@ -207,15 +194,15 @@ class Network:
         if responders[source].matches < needed:
             return None
         # The neuron's first photo must match too, or a slow pan would end up in one neuron.
-        respond = geometric_response if self.settings.geometry else counted_response
-        response = responders.get(name) or respond(self.store.endings(name), view, self.settings)
+        match = geometric_response if self.settings.geometry else counted_response
+        response = responders.get(name) or match(self.store.endings(name), view, self.settings)
         return name if response and response.matches >= needed else None
 
     def _give_birth(self, photo: int, row: NDArray[Any]) -> None:
         self.neurons[photo] = Neuron(self.entered, [photo], [photo])
         self.homes[photo] = photo
         self.touched.add(photo)
-        self.competition.add(photo, learning.newborn(row, self.settings))
+        self.competition.add([photo], learning.newborn(row, self.settings)[np.newaxis])
         learning.first_endings(photo, self.store, self.settings)
 
     def _learn(self, name: int, photo: int, row: NDArray[Any]) -> None:
@@ -235,8 +222,7 @@ class Network:
             winners = [winner for winner in winners if winner != name]
             for source in self.neurons[name].sources:
                 responders = self._responders(self.store.endings(source), winners)
-                self._link(source, responders)
-                if (other := self._learner(source, responders)) is not None:
+                if (other := self._learner(source, self._link(source, responders))) is not None:
                     self._absorb(*sorted([name, other], key=lambda n: self.neurons[n].born))
                     break
 

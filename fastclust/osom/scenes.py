@@ -1,20 +1,22 @@
-"""From neurons and links to scenes, and the numbers that scenes go by."""
+"""From neurons and links to scenes, and how firmly each photo belongs to its own."""
 
 import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
 
-from fastclust.osom.network import Network
-
-Pair: TypeAlias = tuple[int, int]
+from fastclust.osom.network import Network, Pair
+from fastclust.osom.response import geometric_response
+from fastclust.threads import map_threads
 
 # Weak links between two large, well-knit groups are more likely a poster, a passing bus or a row
-# of like windows than an overlap. Together they must be worth a typical link of the weaker group.
+# of like windows than an overlap. Together they must be worth a share of a typical link of the
+# weaker group. A larger share parts more neighbors in a street, and more sides of one building.
+WORTH = 1 / 3
 LARGE = 4
 WELL_KNIT = 1.25  # Links for each photo. A chain, such as a walk along a street, has fewer.
 HIGHEST_STANDARD = 60.0  # A burst of like shots must not demand that the next view be as alike.
+TRIES = 2  # Borderline pairs between two groups that get a closer look. Each takes some time.
 
 
 class _Groups:
@@ -54,7 +56,7 @@ class _Groups:
         size, links = self._sizes[group], self._links[group]
         if size < LARGE or links < WELL_KNIT * size:
             return 0.0
-        return min(math.exp(self._logs[group] / links), HIGHEST_STANDARD)
+        return WORTH * min(math.exp(self._logs[group] / links), HIGHEST_STANDARD)
 
 
 def find_scenes(network: Network, photos: Sequence[int]) -> list[list[int]]:
@@ -91,34 +93,51 @@ def find_scenes(network: Network, photos: Sequence[int]) -> list[list[int]]:
     return list(scenes.values())
 
 
-class SceneNumbers(NamedTuple):
-    """The number of each photo's scene, and the first number that has never been used."""
+def verify_again(network: Network, n_jobs: int | None) -> None:
+    """Judge every link anew, and dissolve the neurons that learned a photo by one that fails."""
+    view, pairs = network.store.view, list(network.links)
+    found = map_threads(
+        lambda p: geometric_response(view(p[1]), view(p[0]), network.settings), pairs, n_jobs
+    )
+    network.decide(dict(zip(pairs, found, strict=True)))
+    homes = network.homes
+    failed = (pair for pair in pairs if pair not in network.links)
+    network.dissolve({homes[a] for a, b in failed if homes.get(a, -1) == homes.get(b)})
 
-    of_photo: dict[int, int]
-    unused: int
 
-    def renewed(self, scenes: Sequence[Sequence[int]]) -> "SceneNumbers":
-        """Number `scenes`, keeping the numbers that their photos have.
+def open_questions(network: Network, photos: Sequence[int]) -> list[Pair]:
+    """Return the strongest borderline pairs between each two groups that no link joins.
 
-        Scenes that merged take the lower number. Of one that split, the larger part keeps it.
+    Ties follow the order of `photos`, which are the network's.
+    """
+    groups, place = _Groups(network.homes), {photo: index for index, photo in enumerate(photos)}
+    for pair, link in network.links.items():
+        groups.join(pair, link.evidence)
+    between, pairs = defaultdict(list), network.borderline
+    for pair in sorted(pairs, key=lambda p: (-pairs[p].evidence, place[p[0]], place[p[1]])):
+        between[groups.ends(pair)].append(pair)
+    return [pair for (a, b), some in between.items() if a != b for pair in some[:TRIES]]
 
-        >>> SceneNumbers({10: 0, 11: 0, 20: 1}, 2).renewed([[30, 31], [20, 10, 11]])
-        SceneNumbers(of_photo={30: 2, 31: 2, 20: 0, 10: 0, 11: 0}, unused=3)
-        """
-        claims = Counter(
-            (self.of_photo[photo], index)
-            for index, scene in enumerate(scenes)
-            for photo in scene
-            if photo in self.of_photo
-        )
-        heirs: dict[int, int] = {}
-        for (number, index), _ in claims.most_common():
-            heirs.setdefault(number, index)
-        kept = {heirs[number]: number for number in sorted(heirs, reverse=True)}
-        fresh = itertools.count(self.unused if kept else 0)
-        numbers = [kept[index] if index in kept else next(fresh) for index in range(len(scenes))]
-        of_photo = {photo: n for n, scene in zip(numbers, scenes, strict=True) for photo in scene}
-        return SceneNumbers(of_photo, next(fresh))
+
+def weakest_links(links: Mapping[Pair, float]) -> dict[int, float]:
+    """Return the weakest link on the strongest path from each photo to the core of its group.
+
+    Links are taken from the strongest down, and ties in the order given. Where one joins two
+    groups, the core lies in the larger; of equal ones, neither is the surer.
+
+    >>> weakest_links({(0, 1): 9, (1, 2): 8, (3, 4): 7, (2, 3): 1})
+    {0: 9, 1: 9, 2: 8, 3: 1, 4: 1}
+    """
+    members = {photo: [photo] for pair in links for photo in pair}
+    weakest: dict[int, float] = {}
+    for pair in sorted(links, key=lambda pair: -links[pair]):
+        smaller, larger = sorted((members[photo] for photo in pair), key=len)
+        if smaller is not larger:
+            outside = smaller + larger if len(smaller) == len(larger) else smaller
+            weakest |= dict.fromkeys(outside, links[pair])
+            members |= dict.fromkeys(smaller, larger)
+            larger += smaller
+    return weakest
 
 
 def near_pairs(neighbors: Mapping[int, list[int]], count: int) -> set[Pair]:

@@ -12,7 +12,8 @@ from numba import types
 from numpy.typing import NDArray
 
 from fastclust._engine import vectors as v
-from fastclust.osom.geometry import MOTION_ROWS, Floats, Indices, count_support
+from fastclust.osom.geometry import MOTION_ROWS, NEIGHBORS, Floats, Indices, count_support
+from fastclust.osom.store import View
 
 Bits = NDArray[np.uint8]
 Keys = NDArray[np.uint16]
@@ -26,11 +27,35 @@ PLACE_MASK = 2**PLACE_BITS - 1
 LIMIT = 78  # Codes that differ in so many bits do not match.
 NO_MATCH = LIMIT << PLACE_BITS
 MAX_MATCHES = 192  # Enough to tell; counting their support takes quadratic time.
+SCREEN_ROWS = 2000  # The strongest keypoints of a photo.
 
 GROUP = 4  # Keys that are looked up together.
 EACH_FIELD, BORROWED = 0x0001_0001_0001_0001, 0x4000
 
 Words = v.Vector(types.int64, WORDS)
+
+
+def can_screen(view: View, metric: str) -> bool:
+    """Say whether `promise` can read these descriptors."""
+    return metric == "hamming" and view.descriptors.shape[1] == CODE_BYTES
+
+
+def promise(sources: Sequence[View], view: View, keys: int) -> NDArray[np.float64]:
+    """Return a quick estimate of each source's response.
+
+    A descriptor that finds support in many of them, such as one on a watermark, counts little in
+    each. That also favors a source that shows a part of the photo which the others lack.
+    """
+    support = screen(
+        view.descriptors[:SCREEN_ROWS],
+        view.keypoints,
+        [source.descriptors[:SCREEN_ROWS] for source in sources],
+        [source.keypoints[:SCREEN_ROWS] for source in sources],
+        keys,
+    )
+    source, row = np.divmod(np.flatnonzero(support > 1), support.shape[1])
+    votes = np.minimum(support[source, row] - 1, NEIGHBORS) / np.sqrt(np.bincount(row)[row])
+    return np.bincount(source, votes, len(sources)).astype(np.float64)
 
 
 def screen(

@@ -15,7 +15,7 @@ class View(NamedTuple):
         C-ordered rows of packed bits, or of float32.
     keypoints, size
         For each row its x, y, scale and angle, and the photo's width and height, as
-        `kernels.geometry.to_full_side` returns them.
+        `geometry.to_full_side` returns them.
     lessons
         How often each ending has moved, once any has.
     """

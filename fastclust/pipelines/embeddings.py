@@ -62,6 +62,12 @@ class Embeddings:
         """Return the global descriptor of an attached photo."""
         return self._by_photo[photo]
 
+    def of_path(self, path: str) -> NDArray[np.int8]:
+        """Return the global descriptor of a photo that need not be attached."""
+        if (found := self._by_path.get(_key(path))) is None:
+            raise UsageError(f"the embeddings lack {path}")
+        return found
+
 
 def _key(path: PathLike) -> str:
     return os.path.realpath(path)

@@ -9,7 +9,7 @@ def test_views_of_a_scene_have_the_nearest_rows():
     records = [describe_endings(view) for scene in range(8) for view in views(scene)[:2]]
     words = vocabulary.fit_vocabulary(records)
     rows = np.array([words.describe(record["descriptors"]) for record in records])
-    assert (rows.dtype, rows.shape) == (np.int8, (16, 4096))
+    assert (rows.dtype, rows.shape) == (np.int8, (16, 3072))
     distances = np.linalg.norm(rows[:, None] - rows.astype(float), axis=2)
     assert distances.argsort()[:, 1].tolist() == [index ^ 1 for index in range(16)]
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fastclust.features.aggregation import count_bits
-from fastclust.osom.geometry import affine_errors, neighbor_support, patch_sizes, to_full_side
+from fastclust.osom.geometry import find_consensus, to_full_side
 from fastclust.osom.screening import screen
 from tests.osom.photos import moved, noisy, random_keypoints
 from tests.twins import geometry as twin
@@ -22,15 +22,18 @@ def two_views(rng, count, true):
 def test_support_and_patches_are_the_twins(rng, count):
     first, second, pairs = two_views(rng, count, count // 2)
     expected = twin.neighbor_support(first, second, pairs)
-    motions, support = neighbor_support(first, second, pairs)
-    np.testing.assert_array_equal(support, expected)
-    np.testing.assert_array_equal(patch_sizes(motions), twin.patch_sizes(motions))
+    weights = rng.random(count, np.float32)
+    found = find_consensus(first, second, pairs, weights)
+    np.testing.assert_array_equal(found.support, expected)
+    np.testing.assert_array_equal(found.repeats, twin.patch_sizes(found.motions))
+    credit = np.interp(found.errors, (2, 10, 35), (0.7, 0.33, 0)) + 0.3 * (expected >= 3)
+    assert found.evidence == pytest.approx(weights @ (credit / np.sqrt(found.repeats)))
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_affine_map_is_found_among_five_times_as_many_false_matches(seed):
     first, second, pairs = two_views(np.random.default_rng(seed), 240, 40)
-    errors = affine_errors(*neighbor_support(first, second, pairs), np.ones(240, np.float32))
+    errors = find_consensus(first, second, pairs, np.ones(240, np.float32)).errors
     expected = twin.affine_errors(first[:, :2], second[:, :2], slice(40))
     np.testing.assert_allclose(errors[:40], expected[:40], atol=0.1)
     assert errors[40:].min() > 8
@@ -38,8 +41,8 @@ def test_the_affine_map_is_found_among_five_times_as_many_false_matches(seed):
 
 @pytest.mark.parametrize("count", [0, 1, 30])
 def test_matches_without_support_fit_no_map(rng, count):
-    found = neighbor_support(*two_views(rng, count, 0))
-    assert affine_errors(*found, np.ones(count, np.float32)).tolist() == [np.inf] * count
+    found = find_consensus(*two_views(rng, count, 0), np.ones(count, np.float32))
+    assert found.errors.tolist() == [np.inf] * count
 
 
 def test_only_large_photos_are_rescaled():

@@ -1,13 +1,7 @@
 import numpy as np
 
 from fastclust.osom.competition import Competition
-from fastclust.osom.scenes import SceneNumbers, near_pairs
-
-
-def test_the_larger_part_of_a_split_scene_keeps_its_number():
-    numbers = SceneNumbers(dict.fromkeys(range(5), 3), 7).renewed([[0, 1], [2, 3, 4]])
-    assert numbers == ({0: 7, 1: 7, 2: 3, 3: 3, 4: 3}, 8)
-    assert numbers.renewed([[0, 1], [2, 3, 4]]) == numbers
+from fastclust.osom.scenes import near_pairs
 
 
 def test_near_pairs_follow_the_links_and_grow_linearly():
@@ -25,9 +19,8 @@ def test_near_pairs_follow_the_links_and_grow_linearly():
 def test_ordinary_weights_do_not_crowd_out_a_photos_own_scene(rng):
     common, own = np.ones(512) / 512**0.5, rng.normal(size=(301, 512)) / 512**0.5
     competition = Competition()
-    for name in range(300):
-        competition.add(name, (2 * common + own[name]).astype(np.float32))
-    competition.add(300, (0.7 * common + own[300]).astype(np.float32))
+    competition.add(range(300), (2 * common + own[:300]).astype(np.float32))
+    competition.add([300], (0.7 * common + own[300:]).astype(np.float32))
     row = (1.6 * common + 0.4 * own[300]).astype(np.float32)[np.newaxis] + np.float32(0.4 * common)
-    assert competition.winners(row, 1, push=False, n_jobs=1) != [[300]]
-    assert competition.winners(row, 1, push=True, n_jobs=1) == [[300]]
+    assert competition.winners(row, 1, center=False, n_jobs=1) != [[300]]
+    assert competition.winners(row, 1, center=True, n_jobs=1) == [[300]]

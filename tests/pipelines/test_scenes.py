@@ -82,7 +82,7 @@ def test_rows_links_and_reasons(pile):
     reasons = {Path(row.name).stem: row.reason for row in result.rows if row.status == "unmatched"}
     assert reasons.keys() == {"blank", "blurred", "d0"}
     assert "blank" in reasons["blank"]
-    assert "no other photo" in reasons["d0"]
+    assert "no match" in reasons["d0"]
     assert all(0.5 < row.confidence <= 1 for rows in result.groups.values() for row in rows)
     assert len(result.links) == 5
     for first, second, matches, points in result.links:
@@ -114,7 +114,7 @@ def test_changed_settings_are_noticed_and_redo_no_more_than_they_must(pile):
     assert run(pile) == (USUAL, (0, 0))
     assert run(pile, min_size=3) == ({0: "a0 a1 a2"}, (0, 0))
     assert run(pile, strictness=1000) == ({}, (0, 7))
-    assert run(pile, size=300) == (USUAL, (7, 7))
+    assert run(pile, size=300) == ({2: "a0 a1 a2", 3: "b0 b1"}, (7, 7))  # No number is used twice.
 
 
 def test_added_removed_and_changed_photos(pile):
