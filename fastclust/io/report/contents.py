@@ -21,7 +21,7 @@ LEFTOVERS_ON_SHOW = 16
 OVERVIEW = {"picture": (6, 2), "text": (3, 1), "id": (12, 4)}
 
 # Fields that many rows have alike. The page gets each combination once.
-TRAITS = ("page", "reason", "given", "likeliest", "read_as", "script", "rotation", "encoding")
+TRAITS = ("reason", "given", "likeliest", "read_as", "script", "rotation", "encoding")
 
 Indices = NDArray[np.intp]
 
@@ -98,6 +98,7 @@ class Contents:
             "sections": [section._asdict() for section in self.sections],
             "captions": {group: each._asdict() for group, each in outcome.captions.items()},
             "names": [name[len(folder) :] for name in names],
+            "pages": {item: row.page for item, row in enumerate(rows) if row.page},
             "confidences": confidences.tolist(),
             "traits": {"fields": TRAITS, "values": list(codes), "codes": traits},
             "twins": self._twins(),

@@ -90,6 +90,14 @@ def test_the_original_is_shown_opened_and_its_path_copied(show, tmp_path):
     expect(page.locator("#stage")).to_contain_text("A small preview")
 
 
+def test_records_of_a_table_are_not_called_pages(show):
+    rows = [Row("/in/a.csv", 0, "ok", page=at, read_as="text", encoding="cp1252") for at in (1, 2)]
+    page = show(Outcome("documents", rows))
+    expect(page.locator("h1")).to_have_text("2 records in 1 group")
+    page.get_by_text("a.csv, record 2").click()
+    expect(page.locator("#detail")).to_contain_text("text, decoded from cp1252")
+
+
 def test_search_and_details_work_by_keyboard(show, scenes):
     page = show(scenes)
     page.keyboard.press("/")

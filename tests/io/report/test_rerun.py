@@ -8,7 +8,7 @@ from tests.io.report.conftest import answer
 from tests.samples import prose, text_pdf, write_texts
 
 ON_SHOW = """() => Object.fromEntries(homes.map((section, item) => [
-    JSON.stringify([pathOf(item), traits(item).page]), isGroup(section) ? title(section) : null
+    JSON.stringify([pathOf(item), data.pages[item]]), isGroup(section) ? title(section) : null
 ]))"""
 
 

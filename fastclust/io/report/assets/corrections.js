@@ -89,7 +89,7 @@ function namesTable() {
   const lines = [hasFiles ? "path,name,page" : "id,name"];
   homes.forEach(({ name }, item) => {
     if (!name && !isTakenOut(item)) return;
-    const page = hasFiles ? [traits(item).page ?? ""] : [];
+    const page = hasFiles ? [data.pages[item] ?? ""] : [];
     lines.push([cell(pathOf(item)), cell(name), ...page].join(","));
   });
   return `\ufeff${lines.join("\r\n")}\r\n`;

@@ -21,10 +21,12 @@ const traitSets = data.traits.values.map((values) =>
 const traits = (item) => traitSets[data.traits.codes[item]];
 
 const hasFiles = data.job !== "vectors";
-const isByPage = data.job === "documents" && traitSets.some(({ page }) => page);
+// The numbered parts of a decoded file are the records of a table.
+const partNoun = (item) => (traits(item).encoding ? "record" : "page");
+const [firstPart] = Object.keys(data.pages);
 const ITEM_NOUNS = { scenes: "photo", documents: "document", images: "image", vectors: "vector" };
 const nouns = {
-  item: isByPage ? "page" : ITEM_NOUNS[data.job],
+  item: firstPart ? partNoun(firstPart) : ITEM_NOUNS[data.job],
   group: data.job === "scenes" ? "scene" : "group",
 };
 const total = sum(data.sections.map(({ size }) => size));
@@ -57,7 +59,7 @@ function swatch(section) {
 
 const pathOf = (item) => data.folder + data.names[item];
 const fullName = (item) =>
-  data.names[item] + (traits(item).page ? `, page ${traits(item).page}` : "");
+  data.names[item] + (data.pages[item] ? `, ${partNoun(item)} ${data.pages[item]}` : "");
 const shortName = (item) => (hasFiles ? fullName(item).split(/[/\\]/).pop() : fullName(item));
 const confidenceOf = (item) => (data.confidences[item] < 0 ? null : data.confidences[item]);
 
@@ -70,7 +72,8 @@ function fileUrl(item) {
       ? `%${(letter.charCodeAt(0) & 255).toString(16)}`
       : encodeURIComponent(letter),
   );
-  return `file://${encoded}${traits(item).page ? `#page=${traits(item).page}` : ""}`;
+  const isPage = data.pages[item] && partNoun(item) === "page";
+  return `file://${encoded}${isPage ? `#page=${data.pages[item]}` : ""}`;
 }
 
 const previews = { text: {}, jpeg: {}, points: {} };
