@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from fastclust.estimators.osom import OSOM as OSOM
     from fastclust.pipelines.documents import cluster_documents as cluster_documents
     from fastclust.pipelines.images import cluster_images as cluster_images
+    from fastclust.pipelines.naming import drop_names as drop_names
+    from fastclust.pipelines.naming import list_names as list_names
     from fastclust.pipelines.result import Result as Result
     from fastclust.pipelines.scenes import cluster_scenes as cluster_scenes
     from fastclust.pipelines.vectors import cluster_vectors as cluster_vectors
@@ -27,7 +29,9 @@ _HOMES = {
     "cluster_images": "pipelines.images",
     "cluster_scenes": "pipelines.scenes",
     "cluster_vectors": "pipelines.vectors",
+    "drop_names": "pipelines.naming",
     "kernels": "kernels",
+    "list_names": "pipelines.naming",
     "score": "scoring",
 }
 __all__ = list(_HOMES)

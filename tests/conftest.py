@@ -3,7 +3,7 @@ import signal
 import numpy as np
 import pytest
 
-from fastclust._ext import instruction_sets
+from fastclust import _ext
 
 
 def pytest_configure():
@@ -11,11 +11,13 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-@pytest.fixture(params=instruction_sets())
-def instruction_set(request, monkeypatch):
+@pytest.fixture(params=_ext.instruction_sets())
+def instruction_set(request):
     """Run a test once on each build of the Cython modules that this processor can run."""
-    monkeypatch.setenv("FASTCLUST_ISA", request.param)
-    return request.param
+    before = _ext.instruction_set()
+    _ext.use(request.param)
+    yield request.param
+    _ext.use(before)
 
 
 @pytest.fixture
