@@ -17,6 +17,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 
@@ -94,7 +95,11 @@ class _Cache(caching.FunctionCache):
     _impl_class = _Storage
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        found = super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        # Numba's own first imports all that it can compile, which takes a fifth of a second.
+        rtsys.initialize(target_context)
+        found = None
+        with suppress(OSError):
+            found = self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
         if found is None:
             _announce()
         return found
