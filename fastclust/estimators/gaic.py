@@ -15,20 +15,21 @@ class GAIC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """Bottom-up clustering by a genetic search on the graph of nearest neighbors.
 
     Each row is joined to its nearest rows, optionally only to those near it in an order. A genetic
-    search finds the groups of highest modularity. With `n_clusters`, the two groups whose farthest
-    members are closest merge until that many remain.
+    search cuts that graph into small patches, which merge as the resolution of modularity falls.
+    The groups are those that outlast the most resolutions.
 
     Parameters
     ----------
     n_clusters : int, optional
-        Return exactly this many groups. Without it, groups are as many as valleys of density
-        separate, which may be one.
+        Return exactly this many groups. Without it their number is found. It may be one, and a
+        row that is like no other gets a group of its own.
     n_neighbors : int or "auto"
         h, the neighbors of each row; at most all other rows are taken. "auto" is 1.2 √n, held to
-        the range from 3 to 15. Above 20,000 rows, at least 95% of the exact neighbors are found.
+        the range from 3 to 15 (30 for one column). Above 20,000 rows, at least 95% of the exact
+        neighbors are found.
     resolution : float or "auto"
-        A higher one gives smaller groups, and 1 is plain modularity. With a number, the search's
-        groups are used as they are, unless they are fewer than `n_clusters`.
+        A number runs the published method: one search, where 1 is plain modularity and more gives
+        smaller groups, and with `n_clusters` a merge by farthest members.
     metric : {"euclidean", "manhattan", "cosine", "precomputed"}
         With "precomputed", `fit` takes (n, n) distances, and `predict` (m, n).
     bandwidth : int, optional
@@ -47,7 +48,9 @@ class GAIC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     n_clusters_ : int
         The number of groups.
     confidence_ : ndarray of shape (n,)
-        The share of each row's weight in the graph that stays in its group, from 0 to 1.
+        From 0 to 1: the chance, per step, that a short random walk from the row stays in its group.
+    levels_ : ndarray of shape (n_levels, n)
+        The good answers, a row of labels each, from coarse to fine. `labels_` is one of them.
     graph_ : csr_array of shape (n, n)
         The similarities between neighbors.
 
@@ -89,10 +92,17 @@ class GAIC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         settings = {name: getattr(self, name) for name in self._get_param_names()}
         if not isinstance(self.random_state, Integral):
             settings["random_state"] = check_random_state(self.random_state).randint(2**31 - 1)
-        self.labels_, self.confidence_, self.graph_ = gaic.cluster(rows, **settings)
+        self._found = found = gaic.cluster(rows, **settings)
+        self.labels_, self.confidence_, self.levels_ = found.labels, found.confidence, found.levels
         self.n_clusters_ = int(self.labels_.max()) + 1
         self._rows = rows
         return self
+
+    @property
+    def graph_(self) -> Any:
+        """The similarities between neighbors, as a sparse matrix, which is made on first use."""
+        check_is_fitted(self)
+        return self._found.graph
 
     def predict(self, X: ArrayLike) -> NDArray[np.intp]:
         """Place each new row in the group that its nearest fitted rows vote for."""

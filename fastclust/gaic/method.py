@@ -1,34 +1,24 @@
 """The method from end to end: rows in, labels out."""
 
 import math
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastclust._checks import integer
-from fastclust._engine.metrics import table
-from fastclust.gaic.copies import find_originals, group_copies
-from fastclust.gaic.points import locator
-from fastclust.kernels.approximate import approximate_knn
-from fastclust.kernels.neighbors import SCALE_NEIGHBOR, graph_from_neighbors, knn
+from fastclust._checks import band_places, choice, integer, require_finite
+from fastclust._engine.graph import SCALE_NEIGHBOR
+from fastclust._engine.metrics import METRICS, require_distances, require_square, table
+from fastclust.errors import UsageError
+from fastclust.gaic.clustering import Clustering
+from fastclust.kernels import knn
 from fastclust.threads import thread_count
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
-NEIGHBORS_PER_ROOT = 1.2  # h is this times the root of the number of rows,
-NEIGHBORS_RANGE = (3, 15)  # held to this range.
-
-
-class Clustering(NamedTuple):
-    """The groups of some rows."""
-
-    labels: NDArray[np.intp]
-    """Each row's group, from 0, largest first."""
-    confidence: NDArray[np.float64]
-    """The share of each row's weight in the graph that stays in its group; 0 with no edge."""
-    graph: "csr_array"
+# h is this times the root of the number of rows, held to the range. More neighbors make borders
+# less noisy, but cost time and reach across small groups. One column may have twice as many,
+# since on a line a single chance gap can cut a large cloud in two.
+NEIGHBORS_PER_ROOT = 1.2
+NEIGHBORS_RANGE = (3, 15)
 
 
 def cluster(
@@ -51,54 +41,47 @@ def cluster(
     array([1, 1, 0, 0, 0])
     """
     # Importing these loads Numba, which those who only import this module should not wait for.
-    from fastclust.gaic.search import Problem, confidence
-    from fastclust.kernels.genetic import checked_graph, checked_resolution, checked_seed
+    from fastclust._engine.partition import Graph
+    from fastclust._engine.search_checks import checked_resolution, checked_seed
+    from fastclust.gaic import default, published
+    from fastclust.gaic.confidence import confidence
+    from fastclust.gaic.distinct import Distinct, distinct_rows
+    from fastclust.gaic.task import Task
 
-    rows, threads, seed = table(X, "X"), thread_count(n_jobs), checked_seed(random_state)
+    rows, threads, seed = _checked_rows(X, metric), thread_count(n_jobs), checked_seed(random_state)
     if n_clusters is not None and integer(n_clusters, "n_clusters", 1) > len(rows):
-        raise ValueError(f"n_clusters must be at most the {len(rows)} rows of X; got {n_clusters}")
+        raise UsageError(f"n_clusters must be at most the {len(rows)} rows of X; got {n_clusters}")
     given = None if _is_auto(resolution) else checked_resolution(resolution)
-    size = min(_neighbor_count(n_neighbors, len(rows)), len(rows) - 1)
-    if not size:
-        from scipy.sparse import csr_array
-
-        knn(rows, 1, metric=metric, queries=rows)  # Checks the row and the metric.
-        return Clustering(np.zeros(1, np.intp), np.ones(1), csr_array((1, 1)))
-
-    found = approximate_knn(rows, size, metric=metric, random_state=seed, n_jobs=threads)
-    graph = graph_from_neighbors(*found, bandwidth=bandwidth, order=order)
-    originals = find_originals(found)
-    unit = float(found.distances[:, -1].max() or abs(rows).max() or 1)
-    del found
-
-    def cluster_distinct(kept: NDArray[np.intp]) -> NDArray[np.intp]:
-        return cluster(
-            rows[np.ix_(kept, kept)] if metric == "precomputed" else rows[kept],
-            n_clusters,
-            n_neighbors=n_neighbors,
-            resolution=resolution,
-            metric=metric,
-            random_state=seed,
-            n_jobs=threads,
-        ).labels
-
-    checked, banded = checked_graph(graph), bandwidth is not None
-    if banded or (originals == np.arange(len(rows))).all():
-        points = locator(rows, metric, unit, seed)
-        problem = Problem(rows, metric, points, checked, banded, seed, threads)
-        labels = problem.solve(n_clusters, given)
+    every = np.arange(len(rows))
+    sequence = band_places(bandwidth, order, len(rows))
+    if bandwidth is not None:  # Copies have places of their own in the order.
+        distinct = Distinct(every, every, np.ones_like(every))
     else:
-        labels = group_copies(originals, n_clusters, cluster_distinct)
+        distinct = distinct_rows(rows, metric, threads)
+        distinct = distinct if given is None else distinct.in_table_order()
+    firsts, places, counts = distinct
+    size = min(_neighbor_count(n_neighbors, len(firsts), rows.shape[1]), len(firsts) - 1)
+    count = n_clusters and min(n_clusters, len(firsts))
+
+    task = Task(rows, metric, distinct, size, bandwidth, sequence, seed, threads)
+    levels: list[NDArray[np.intp]] = []
+    if not size:
+        labels = np.zeros(1, np.intp)
+        graph = Graph(np.zeros(2, np.uint32), np.zeros(0, np.uint32), np.zeros(0), np.zeros(1))
+    elif given is None:
+        labels, graph, levels = default.solve(task, count)
+    else:
+        labels, graph = published.solve(task, count, given)
+
+    sure = confidence(graph, labels)
+    sure[(graph.strengths == 0) & ((counts > 1) | (not size))] = 1  # A heap agrees with itself.
+    labels = labels[places]
+    if n_clusters and n_clusters > len(firsts):  # Only now are copies parted.
+        parted = np.flatnonzero(firsts[places] != every)[: n_clusters - len(firsts)]
+        labels[parted] = np.arange(len(firsts), n_clusters)
     labels = _largest_first(labels)
-    return Clustering(labels, confidence(checked, labels), graph)
-
-
-def agreement(graph: "csr_array", labels: NDArray[np.intp]) -> NDArray[np.float64]:
-    """Return the confidence that the rows of a clustering's `graph` have under other `labels`."""
-    from fastclust.gaic.search import confidence
-    from fastclust.kernels.genetic import checked_graph
-
-    return confidence(checked_graph(graph), labels) if len(labels) > 1 else np.ones(1)
+    levels = sorted([labels, *(_largest_first(each[places]) for each in levels)], key=np.max)
+    return Clustering(labels, sure[places], np.array(levels), graph, distinct)
 
 
 def predict(
@@ -120,7 +103,7 @@ def predict(
     >>> predict([[0], [1], [8], [9]], np.array([0, 0, 1, 1]), [[2], [7]])[0]
     array([0, 1])
     """
-    size = min(_neighbor_count(n_neighbors, len(labels)), len(labels))
+    size = min(_neighbor_count(n_neighbors, len(labels), 0), len(labels))
     indices, distances = knn(X, size, metric=metric, queries=queries, n_jobs=n_jobs)
     scales = distances[:, min(SCALE_NEIGHBOR, size) - 1, np.newaxis]
     weights = np.exp(-((distances / np.where(scales > 0, scales, 1)) ** 2))
@@ -136,14 +119,27 @@ def _is_auto(setting: Any) -> bool:
     return isinstance(setting, str) and setting == "auto"
 
 
-def _neighbor_count(n_neighbors: Any, rows: int) -> int:
+def _neighbor_count(n_neighbors: Any, rows: int, columns: int) -> int:
     if not _is_auto(n_neighbors):
         return integer(n_neighbors, "n_neighbors", 1)
     fewest, most = NEIGHBORS_RANGE
-    return min(max(int(NEIGHBORS_PER_ROOT * math.sqrt(rows)), fewest), most)
+    return min(max(int(NEIGHBORS_PER_ROOT * math.sqrt(rows)), fewest), most * (1 + (columns == 1)))
+
+
+def _checked_rows(X: ArrayLike, metric: str) -> NDArray[Any]:
+    """Check the table here, since the search would name a fault by its place in another order."""
+    rows = table(X, "X")
+    if choice(metric, "metric", METRICS) == "precomputed":
+        require_square(rows)
+        require_distances(rows, "X")
+    else:
+        require_finite(rows, "X")
+    return rows
 
 
 def _largest_first(labels: NDArray[np.intp]) -> NDArray[np.intp]:
     """Number the groups by falling size, and equal ones by their first row."""
-    _, firsts, sizes = np.unique(labels, return_index=True, return_counts=True)
+    sizes = np.bincount(labels)
+    firsts = np.full(len(sizes), len(labels))
+    np.minimum.at(firsts, labels, np.arange(len(labels)))
     return np.lexsort((firsts, -sizes)).argsort()[labels]

@@ -1,100 +1,92 @@
-"""Tell whether two sets of rows are one cloud or two, by the valley of density between them."""
+"""Whether some rows can be one featureless cloud.
 
-import math
-from typing import NamedTuple
+Take that to mean a log-concave density, such as a normal or an even one. Then every projection has
+a single peak (Prékopa, 1973), and no place is emptier than both of two places on either side of
+it, whatever the size and the dimension. A valley or a void refutes it.
+"""
+
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fastclust.gaic.points import Points
+from fastclust._engine.metrics import spread
+from fastclust.gaic.linkage import Floats, Indices
 
-OUTLIER_RADII = 8.0  # A row this many median radii from its set's center is left out.
-STATIONS = np.linspace(0, 1, 9)[:, np.newaxis]  # Where density is read, from center to center.
-SMOOTHING = 0.13  # The width of the density's kernel, as a share of that distance.
+Mask = NDArray[np.bool_]
 
-# The score is the logarithm of the valley's depth, with three corrections.
-# Few rows show a valley by chance: this much, over the root of their number, is taken off.
-CHANCE = 2.3
-# Few rows cannot show a deep valley either, but they can lie many deviations apart.
-DISTANCE_WEIGHT = 0.6
-USUAL_DISTANCE = 4.0
-DISTANCE_RANGE = (3.0, 30.0)
-# A projection hides how close two sets come in other directions, but the graph shows it.
-LEAK_WEIGHT = 0.35
-USUAL_LEAK = 0.14
-
-LEAST_DISTANCE = 2.0  # Two normal clouds that are fewer deviations apart have a single peak.
-INSEPARABLE = -4.0
+# The rows that are projected, by their cells and within a range. More show shallower valleys.
+SAMPLE_CELLS, SAMPLE_RANGE = 1 << 21, (2048, 32768)
+STATIONS = np.linspace(0, 1, 9)[:, np.newaxis]  # Where density is read, from side to side.
+SMOOTHING = 0.15  # A narrower kernel sees narrower valleys, and more noise.
+# How many standard errors deep a valley must be. The search seeks out gaps, so an even cloud shows
+# up to 2.5; a higher bar misses small groups and shallow valleys.
+DEPTH = 2.8
+# The middle of two rows is void if no row is as near to it as either one's third neighbor. In an
+# even cloud that holds for one pair in twenty; a higher bar misses closely wound curves.
+VOID_SHARE = 0.16
+VOID_PAIRS, VOID_ROWS, VOID_NEIGHBOR = 64, 1024, 3
 
 
-class Cloud(NamedTuple):
-    """A sample of a set of rows, without its outliers."""
+class Sample:
+    """Some distinct rows of a table, as points of a Euclidean space."""
 
-    center: Points
-    offsets: Points
-    squared_radii: Points
-    weight: float
-    """How many rows of the set each row of the sample stands for."""
+    def __init__(
+        self, table: NDArray[Any], metric: str, rows: Indices, masses: Floats, grain: float
+    ) -> None:
+        """`grain` is the step between repeated values, below which a gap means nothing."""
+        self.places = spread(len(rows), int(np.clip(SAMPLE_CELLS // table.shape[1], *SAMPLE_RANGE)))
+        rows, self.masses = rows[self.places], masses[self.places]
+        self.is_stored = metric == "precomputed"
+        values = (table[np.ix_(rows, rows)] if self.is_stored else table[rows]).astype(float)
+        if metric == "cosine":
+            values /= np.maximum(abs(values).max(axis=1, keepdims=True), 1e-300)
+            values /= np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1)
+            grain = (2 * grain) ** 0.5
+        if not self.is_stored:
+            values -= values[0].copy()
+        unit = abs(values).max() or 1  # In which no square overflows.
+        values /= unit
+        self.values, self.grain = values**2 if self.is_stored else values, grain / unit
+        self.squares = np.einsum("ij,ij->i", values, values)
 
+    def has_valley(self, group: Mask) -> bool:
+        """Project on the line from the center of `group` to that of the rest, and look along it."""
+        if not 1 < group.sum() < len(group) - 1:
+            return False
+        places = self._mean_squares(group) - self._mean_squares(~group)
+        start, end = (np.average(places[at], weights=self.masses[at]) for at in (group, ~group))
+        if not start < end:
+            return False
+        width = max(SMOOTHING, self.grain / (2 * (end - start)) ** 0.5)
+        offsets = ((places - start) / (end - start) - STATIONS) / width
+        # The root of a count has the same standard error whatever the count.
+        roots = np.sqrt(np.exp(-0.5 * offsets**2) @ self.masses)
+        rims = np.minimum(np.maximum.accumulate(roots), np.maximum.accumulate(roots[::-1])[::-1])
+        return (rims - roots).max() * 2**0.75 > DEPTH
 
-def cloud(sample: Points, size: int) -> Cloud:
-    """Summarise a set of `size` rows by a `sample` of them."""
-    weight = size / len(sample)
-    while True:
-        center = sample.sum(axis=0) / len(sample)
-        offsets = sample - center
-        squared = np.einsum("ij,ij->i", offsets, offsets)
-        ranked = np.sort(squared)
-        limit = OUTLIER_RADII**2 * ranked[len(ranked) // 2]
-        if not ranked[-1] > limit:
-            return Cloud(center, offsets, squared, weight)
-        sample = sample[squared <= limit]
+    def has_voids(self, among: Mask) -> bool:
+        """Look at the middles of pairs of rows, whose distances follow from Apollonius' theorem."""
+        rows = np.flatnonzero(among)[:VOID_ROWS]
+        if len(rows) <= 2 * VOID_NEIGHBOR:
+            return False
+        ends = np.arange(min(len(rows), 2 * VOID_PAIRS))
+        if self.is_stored:
+            squares = self.values[np.ix_(rows[ends], rows)]
+        else:
+            products = self.values[rows[ends]] @ self.values[rows].T
+            squares = self.squares[rows[ends], np.newaxis] + self.squares[rows] - 2 * products
+        radii, others = np.partition(squares, VOID_NEIGHBOR)[:, VOID_NEIGHBOR], np.roll(ends, 1)
+        nearest = (squares + squares[others]).min(axis=1) / 2 - squares[ends, others] / 4
+        return (nearest > np.maximum(radii, radii[others])).mean() > VOID_SHARE
 
+    def _mean_squares(self, members: Mask) -> Floats:
+        """Return each row's mean squared distance to the `members` other than itself.
 
-def separation(first: Cloud, second: Cloud, leak: float) -> float:
-    """Score the evidence that two clouds are distinct; above 0, they are.
-
-    Both are projected on the line through their centers. The depth of the valley is the density
-    at the thinner center over the lowest between them. `leak` is the share of the smaller one's
-    weight in the graph that goes to the other.
-    """
-    axis = first.center - second.center
-    squared_length = float(np.einsum("i,i->", axis, axis))
-    if not squared_length:
-        return INSEPARABLE
-    sides = _heights(first, axis, squared_length), _heights(second, -axis, squared_length)
-    means = [float(side.sum()) / len(side) for side in sides]
-    if sum(means) <= 0:
-        return INSEPARABLE
-    near, far = ((mean - side) / sum(means) for side, mean in zip(sides, means, strict=True))
-
-    variance = sum(np.einsum("i,i->", side, side) / max(len(side) - 1, 1) for side in (near, far))
-    distance = math.sqrt(2 / (variance + 1e-12))
-    if distance < LEAST_DISTANCE:
-        return INSEPARABLE + distance
-    distance = min(max(distance, DISTANCE_RANGE[0]), DISTANCE_RANGE[1])
-    density = (_density(near) * first.weight + _density(far)[::-1] * second.weight).tolist()
-    one_row = min(first.weight, second.weight)
-    depth = (min(density[0], density[-1]) + one_row) / (min(density[1:-1]) + one_row)
-    return (
-        math.log(depth)
-        - CHANCE * math.sqrt((1 / len(near) + 1 / len(far)) / 2)
-        + DISTANCE_WEIGHT * math.log(distance / USUAL_DISTANCE)
-        - LEAK_WEIGHT * math.log(max(leak / USUAL_LEAK, 1))
-    )
-
-
-def _heights(own: Cloud, axis: Points, squared_length: float) -> Points:
-    """Return how far each row lies on its own side of the plane midway between two centers.
-
-    Each row is left out of its own center. With many columns and few rows, it would otherwise
-    pull the axis towards itself, and any split would seem to have a valley.
-    """
-    share = 1 / max(len(own.offsets) - 1, 1)
-    along = np.einsum("ij,j->i", own.offsets, axis)
-    heights = along - share * (1 + share / 2) * own.squared_radii + squared_length / 2
-    lengths = squared_length - 2 * share * along + share**2 * own.squared_radii
-    return heights / np.sqrt(np.maximum(lengths, 1e-9 * squared_length))
-
-
-def _density(places: Points) -> Points:
-    return np.exp((places - STATIONS) ** 2 * (-0.5 / SMOOTHING**2)).sum(axis=1)
+        Were it counted too, any group of a few rows in many columns would seem to stand apart.
+        """
+        weights = members / members.sum()
+        if self.is_stored:
+            return self.values @ weights / (1 - weights)
+        products = self.values @ (weights @ self.values)
+        return (self.squares + self.squares @ weights - 2 * products) / (1 - weights)

@@ -42,7 +42,7 @@ class Grouping:
             if getattr(self, name) != getattr(Grouping, name):
                 integer(getattr(self, name), name, 1)
         if self.resolution != "auto":
-            from fastclust.kernels.genetic import checked_resolution  # Loads Numba.
+            from fastclust._engine.search_checks import checked_resolution  # Loads Numba.
 
             checked_resolution(self.resolution)
 

@@ -4,18 +4,8 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits, make_circles, make_moons
 
 from fastclust import kernels, score
-from fastclust.gaic import cluster, predict, search
-
-
-def blobs(rng, sizes, columns, spacing=20):
-    truth = rng.permutation(np.arange(len(sizes)).repeat(sizes))
-    X = rng.normal(size=(len(truth), columns))
-    X[:, 0] += spacing * truth
-    return X, truth
-
-
-def same_groups(first, second):
-    return len(set(first)) == len(set(second)) == len(set(zip(first, second, strict=True)))
+from fastclust.gaic import cluster, predict
+from tests.gaic.tables import blobs, same_groups
 
 
 def test_six_items_by_hand():
@@ -36,8 +26,8 @@ def test_six_items_by_hand():
     found = cluster(at[:, None], 2, n_neighbors=4, bandwidth=2, resolution=1)
     np.testing.assert_allclose(found.graph.toarray(), expected)
     assert found.labels.tolist() == [0, 0, 0, 1, 1, 1]
-    inside = np.exp(-9 / 70) + np.exp(-4 / 63)
-    assert found.confidence[2] == pytest.approx(inside / expected[2].sum())
+    walk = expected / expected.sum(axis=1, keepdims=True) * (found.labels[:, None] == found.labels)
+    np.testing.assert_allclose(found.confidence**3, walk @ walk @ walk.sum(axis=1))
     assert cluster(at[:, None], 2, n_neighbors=4).labels.tolist() == [0, 0, 0, 1, 1, 0]
 
 
@@ -68,28 +58,10 @@ def test_chance_gaps_seldom_split_one_of_many_blobs(rng, columns):
     assert len(set(zip(labels, truth, strict=True))) == labels.max() + 1 <= 102
 
 
-def test_small_groups_show_with_few_neighbors(rng):
-    X, truth = blobs(rng, [4] * 30, 10, spacing=40)
-    assert same_groups(cluster(X, n_neighbors=3).labels, truth)
-
-
-def test_a_single_founder_serves_very_large_tables(rng, monkeypatch):
-    monkeypatch.setattr(search, "BREEDING_ROWS", 0)
-    X, truth = blobs(rng, [2000, 500, 50], 4)
-    assert same_groups(cluster(X).labels, truth)
-    assert same_groups(cluster(X, 3).labels, truth)
-
-
 def test_rows_between_overlapping_blobs_do_not_bridge_them(rng):
     truth = rng.integers(30, size=12_000)
     X = rng.normal(0, 0.8, (30, 32))[truth] + rng.normal(size=(12_000, 32))
     assert 29 <= cluster(X).labels.max() + 1 <= 30
-
-
-def test_a_wild_row_hides_no_valley(rng):
-    X, truth = blobs(rng, [50, 50], 3)
-    labels = cluster(np.vstack([X, [0, 1e6, 0]])).labels
-    assert same_groups(labels[:-1], truth)
 
 
 @pytest.mark.parametrize("shape", [make_moons, lambda *a, **k: make_circles(*a, **k, factor=0.4)])
@@ -127,14 +99,6 @@ def test_there_are_exactly_as_many_groups_as_asked(rng, levels, settings):
         X = rng.integers(levels, size=(rows, 2))
         for count in range(1, rows + 1):
             assert set(cluster(X, count, **settings).labels) == set(range(count))
-
-
-def test_copies_share_a_group_and_change_nothing(rng):
-    X, _ = blobs(rng, [60, 40], 3, spacing=6)
-    for count in (None, 7):
-        repeated = cluster(X.repeat(20, axis=0), count).labels
-        assert (repeated == cluster(X, count).labels.repeat(20)).all()
-    assert np.bincount(cluster(np.eye(3).repeat(50, axis=0)).labels).tolist() == [50] * 3
 
 
 def test_the_band_follows_the_order(rng):

@@ -5,16 +5,15 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from fastclust._engine import evolution, partition
+from fastclust._engine.search_checks import checked_graph
 from fastclust.kernels import (
-    _evolution,
-    _partition,
     crossover,
     evolve,
     modularity,
     mutate,
     neighbor_graph,
 )
-from fastclust.kernels.genetic import checked_graph
 from tests.twins import genetic as twin
 
 PAIR = [[0, 1], [1, 0]]
@@ -51,12 +50,12 @@ def test_any_form_of_a_graph_gives_one_answer():
     for graph in [*forms, matrix.tolist(), matrix > 0, matrix * 1e-200, matrix * 1e200]:
         assert evolve(graph).tolist() == labels.tolist()
         assert modularity(graph, labels) == pytest.approx(twin.modularity(matrix, labels))
-    assert len(_partition.survey.signatures) == 1
+    assert len(partition.survey.signatures) == 1
 
 
 def test_contraction_sums_the_weights_between_pieces(rng):
     matrix, pieces = random_graph(rng, 30), rng.permutation(30).astype(np.uint32) % 7
-    starts, targets, weights, strengths = _partition.contract(checked_graph(matrix), pieces, 7)
+    starts, targets, weights, strengths = partition.contract(checked_graph(matrix), pieces, 7)
     found = sparse.csr_array((weights[: starts[-1]], targets[: starts[-1]], starts), (7, 7))
     np.testing.assert_allclose(found.toarray(), twin.contract(matrix, pieces))
     np.testing.assert_allclose(strengths, found.sum(axis=1))
@@ -94,7 +93,7 @@ def test_the_search_comes_close_to_the_best_of_all_partitions(rng):
 
 
 def test_breeding_improves_on_the_founders(rng):
-    search = _evolution.Search(checked_graph(neighbor_graph(rng.normal(size=(2000, 8)), 15)), 1)
+    search = evolution.Search(checked_graph(neighbor_graph(rng.normal(size=(2000, 8)), 15)), 1)
     founders, bred = (search.rate(search.evolve(0, 1, count)).fitness for count in (0, 8))
     assert bred > founders + 0.003
 
@@ -118,13 +117,13 @@ def test_only_the_seed_changes_the_answer(rng, monkeypatch):
     graph = neighbor_graph(rng.random((3000, 2)), 10)
     first = evolve(graph, n_jobs=1)
     assert (evolve(graph, random_state=1) != first).any()
-    monkeypatch.setattr(_evolution, "LONG_EDGES", 0)
+    monkeypatch.setattr(evolution, "LONG_EDGES", 0)
     assert (evolve(graph, n_jobs=3) == first).all()
 
 
 def test_ctrl_c_stops_the_loops(monkeypatch):
-    monkeypatch.setattr(_evolution, "LONG_EDGES", 0)
-    search = _evolution.Search(checked_graph(ring_of_cliques(4, 5)[0]), 1)
+    monkeypatch.setattr(evolution, "LONG_EDGES", 0)
+    search = evolution.Search(checked_graph(ring_of_cliques(4, 5)[0]), 1)
     ended = threading.Event()
 
     def work():

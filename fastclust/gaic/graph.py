@@ -1,0 +1,144 @@
+"""The default graph: neighbors weighted by rank, which means the same in any unit or dimension."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastclust._engine.jit import jit
+from fastclust._engine.metrics import spread
+from fastclust._engine.partition import Graph
+
+Floats = NDArray[np.float64]
+
+# The share of its weight that an edge keeps if only one end lists the other. Less parts thin
+# curves better; more holds sparse rows, and those of many columns, to their groups.
+ONE_WAY = 0.2
+# A row with only a few others in reach is a stray, linked to no others. The reach of a row is this
+# many times the distance to its neighbors, and more in few dimensions. Less sets apart more of a
+# cloud's fringe.
+REACH = 3.0
+FEW = 4
+# After a few neighbors, a list ends at a gap that an even cloud has with a chance of e to minus
+# this power. Less parts small groups from large ones sooner, and breaks up thin curves.
+RARE_GAP = 12.0
+# All lists end at their widest gap, if in the median row that multiplies the volume by e to this
+# power. An even cloud gives 1.3. Less finds looser tiny groups, and splits lattices.
+USUAL_GAP = 3.0
+SURVEYED_ROWS = 512
+
+
+class Neighborhoods(NamedTuple):
+    """A graph of rows, with what it forgets of their distances."""
+
+    graph: Graph
+    masses: Floats
+    """How many rows each node stands for."""
+    radii: Floats
+    """The mean distance from each node to its neighbors."""
+    dimension: float
+    """The number of directions in which rows vary locally, at least 1."""
+
+
+def neighborhoods(
+    indices: NDArray[np.intp], distances: Floats, masses: Floats, allowed: NDArray[np.bool_]
+) -> Neighborhoods:
+    """Link each row to its `allowed` neighbors, which are listed nearest first."""
+    dimension, span = _survey(distances[spread(len(distances), SURVEYED_ROWS)])
+    if span:
+        # Most rows have a few companions and then nothing, so the groups are smaller than h.
+        distances = np.maximum(distances, span)
+        ends = np.diff(np.log(distances), axis=1).argmax(axis=1)
+        near = np.arange(distances.shape[1]) <= ends[:, np.newaxis]
+        radii, allowed = distances.mean(axis=1, where=near), allowed & near
+    else:
+        radii = distances @ np.full(distances.shape[1], 1 / distances.shape[1])
+    reaches = radii * REACH ** (1 + 1 / dimension)
+    least_ratios = np.exp(-RARE_GAP / dimension / np.arange(distances.shape[1]).clip(1))
+    weights = _directed(indices, distances, allowed, reaches, least_ratios)
+    return Neighborhoods(_undirected(indices, weights, np.sqrt(masses)), masses, radii, dimension)
+
+
+def _survey(distances: Floats) -> tuple[float, float]:
+    """Return the dimension, and the span of the groups if they are tiny, or else 0.
+
+    In an even cloud of D dimensions, j log(dⱼ₊₁ / dⱼ) has the mean 1 / D (Levina and Bickel,
+    "Maximum likelihood estimation of intrinsic dimension", 2004). Each row's widest gap is left
+    out, as it may be the end of a group.
+    """
+    distances = distances[distances[:, 0] > 0]
+    if distances.shape[1] < 3 or not len(distances):
+        return 2.0, 0.0
+    gaps = np.diff(np.log(distances), axis=1)
+    widest = np.arange(len(gaps)), gaps.argmax(axis=1)
+    widths, gaps[widest] = gaps[widest], 0
+    mean = (gaps @ np.arange(1.0, distances.shape[1])).mean() / (distances.shape[1] - 2)
+    dimension = 1 / min(max(mean, 1e-3), 1)
+    middle = len(widths) // 2
+    is_tiny = np.sort(widths)[middle] * dimension > USUAL_GAP
+    return dimension, np.sort(distances[widest])[middle] if is_tiny else 0.0
+
+
+@jit
+def _directed(
+    indices: NDArray[np.intp],
+    distances: Floats,
+    allowed: NDArray[np.bool_],
+    reaches: Floats,
+    least_ratios: Floats,
+) -> NDArray[np.float32]:
+    """Weigh the nearest neighbor 1/2, the next 1/3, and so on. Equal distances share a weight."""
+    count, size = indices.shape
+    weights = np.zeros((count, size), np.float32)
+    for row in range(count):
+        in_reach = 0
+        for at in range(size):
+            in_reach += distances[row, at] <= reaches[indices[row, at]]
+            if in_reach == FEW:
+                break
+        rank = 0
+        for at in range(size):
+            distance = distances[row, at]
+            if distances[row, rank] < distance * least_ratios[at] and at >= FEW:
+                break
+            rank = at if distance > distances[row, rank] else rank
+            if allowed[row, at] and (in_reach == FEW or distance <= reaches[indices[row, at]]):
+                weights[row, at] = 1 / (rank + 2)
+    return weights
+
+
+@jit
+def _undirected(indices: NDArray[np.intp], weights: NDArray[np.float32], factors: Floats) -> Graph:
+    """Give each pair one weight, mostly the lesser of its two, times the `factors` of its ends."""
+    count, size = indices.shape
+    returned = np.empty((count, size), np.float32)
+    ends = np.zeros(count + 1, np.uint32)
+    for row in range(count):
+        for at in range(size):
+            other, back = indices[row, at], np.float32(0)
+            for place in range(size):
+                back += weights[other, place] * (indices[other, place] == row)
+            returned[row, at] = back
+            ends[row + 1] += weights[row, at] > 0
+            ends[other + 1] += (weights[row, at] > 0) & (back == 0)
+    starts = np.zeros(count + 1, np.uint32)
+    for row in range(count):
+        starts[row + 1] = starts[row] + ends[row + 1]
+        ends[row] = starts[row]
+
+    graph = Graph(starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1]), np.zeros(count))
+    for row in range(count):
+        for at in range(size):
+            other, forth, back = indices[row, at], weights[row, at], returned[row, at]
+            if forth == 0:
+                continue
+            weight = ONE_WAY * (forth + back) + (1 - ONE_WAY) * 2 * min(forth, back)
+            weight *= factors[row] * factors[other]
+            graph.targets[ends[row]], graph.weights[ends[row]] = other, weight
+            graph.strengths[row] += weight
+            ends[row] += 1
+            if back == 0:
+                graph.targets[ends[other]], graph.weights[ends[other]] = row, weight
+                graph.strengths[other] += weight
+                ends[other] += 1
+    return graph

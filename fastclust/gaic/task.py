@@ -1,0 +1,48 @@
+"""A checked call, which the default method and the published one both answer."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastclust.gaic.distinct import Distinct, Indices
+from fastclust.kernels import approximate_knn
+
+
+@dataclass(frozen=True)
+class Task:
+    """A table of at least two distinct rows, and how to link them."""
+
+    table: NDArray[Any]
+    metric: str
+    distinct: Distinct
+    n_neighbors: int
+    bandwidth: int | None
+    places: Indices
+    """The place of each row in the order of the band."""
+    seed: int
+    threads: int
+
+    def rows(self, chosen: Indices, against: Indices | None = None) -> NDArray[Any]:
+        """Return some rows. Of distances, take those `against` others, by default each other."""
+        if self.metric != "precomputed":
+            return self.table[chosen]
+        return self.table[np.ix_(chosen, chosen if against is None else against)]
+
+    def neighbors(self) -> tuple[Indices, NDArray[np.float64]]:
+        """Search among the distinct rows."""
+        return approximate_knn(
+            self.table,
+            self.n_neighbors,
+            metric=self.metric,
+            among=self.distinct.firsts,
+            random_state=self.seed,
+            n_jobs=self.threads,
+        )
+
+    def in_band(self, indices: Indices) -> NDArray[np.bool_]:
+        """Mark the neighbors that lie near enough in the order."""
+        if self.bandwidth is None:
+            return np.ones(indices.shape, bool)
+        return abs(self.places[indices] - self.places[:, np.newaxis]) <= self.bandwidth
