@@ -38,11 +38,6 @@ def decode_text(data: bytes, encoding: str | None = None) -> Text:
     return Text(data.decode(encoding, errors="replace").removeprefix("\ufeff"), encoding)
 
 
-def decode(data: bytes) -> str:
-    """Return the text of a file in whichever encoding it has."""
-    return decode_text(data).text
-
-
 def _detect(data: bytes) -> str:
     import chardet
 

@@ -4,52 +4,67 @@ import numpy as np
 import pytest
 
 from fastclust.errors import FeaturelessError
-from fastclust.features.embedding import embed
 from fastclust.features.projection import fit_projection
-from fastclust.features.text import LANGUAGE
+from fastclust.features.text import PUBLISHED, script_of, upgrade_record
 from fastclust.features.text.captions import caption_groups
-from fastclust.features.text.kinship import join_genres
-from fastclust.features.text.words import describe_words, text_of, words_in
-from fastclust.gaic import cluster
-from fastclust.io.text import decode
-from tests.samples import prose
+from fastclust.features.text.words import MOST_CHARACTERS, describe_words, text_of
 
 FRENCH = "L’été dernier, les élèves sont allés à la rivière près du château pour y pêcher. "
-CZECH = "Včera večer jsme šli přes náměstí k řece a dívali se, jak lodě připlouvají k břehu. "
 RUSSIAN = "Вчера вечером мы шли через площадь к реке и смотрели, как лодки подходят к берегу. "
 
 
+def words_of(text):
+    return text_of(describe_words(text))
+
+
+@pytest.mark.parametrize("text", [FRENCH, RUSSIAN])
+def test_a_text_has_one_record_however_it_is_typed(text):
+    typed = [unicodedata.normalize("NFD", text), text.replace(" ", "\r\n"), text.upper()]
+    assert set(map(words_of, [*typed, text.title(), f"\ufeff{text} 🙂\ufe0f"])) == {words_of(text)}
+
+
 @pytest.mark.parametrize(
-    ("text", "legacy"), [(FRENCH, "cp1252"), (CZECH, "cp1250"), (RUSSIAN, "cp1251")]
+    ("text", "script", "words"),
+    [
+        ("<p class='a'>Sil\u00adben&nbsp;2024</p> https://a.bc @d", "Latin", "silben"),
+        ("हिन्दी भाषा (Hindi)", "Devanagari", "हिन्दी भाषा"),
+        ("كَتَبَ الكتـــاب", "Arabic", "كتب الكتاب"),
+        ("用Python写程序", "Han", "用 写程序"),
+        ("東京へ行く。コーヒー", "Japanese", "東京へ行く コーヒー"),
+        ("한국어 문장", "Hangul", "한국어 문장"),
+        ("𐌀𐌁", "Old Italic", "𐌀𐌁"),
+    ],
 )
-def test_a_text_has_one_record_however_it_is_saved(text, legacy):
-    text *= 4
-    saved = [
-        text.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", legacy)
-    ]
-    saved += [unicodedata.normalize("NFD", text).encode(), text.replace(" ", "\r\n").encode()]
-    assert {text_of(describe_words(decode(data))) for data in saved} == {
-        text_of(describe_words(text))
-    }
+def test_a_record_holds_the_words_of_the_main_script(text, script, words):
+    assert (script_of(describe_words(text)), words_of(text)) == (script, words)
 
 
-def test_marks_stay_inside_words_and_markup_goes():
-    text = "<p class='a'>हिन्दी&nbsp;Sil\u00adben</p> 2024 "
-    assert words_in(text * 5).split() == ["हिन्दी", "Silben"] * 5
+def test_a_list_of_names_does_not_outweigh_the_text():
+    assert words_of(f"{FRENCH} Ann Lee, Bo Li, Cy Young.") == f"{words_of(FRENCH)} ann"
 
 
-@pytest.mark.parametrize(("text", "reason"), [(" 12 \n", "no text"), ("Dear Sir", "7 letters")])
-def test_too_little_text_is_refused(text, reason):
-    with pytest.raises(FeaturelessError, match=reason):
+def test_a_long_text_is_sampled_from_end_to_end():
+    words = words_of(f"first {FRENCH * 30_000} last")
+    assert (words[:5], words[-4:]) == ("first", "last")
+    assert len(words) < 1.01 * MOST_CHARACTERS
+
+
+@pytest.mark.parametrize("text", ["", " 12 \n", "\u0301 \ud800 🙂"])
+def test_a_text_without_letters_is_refused(text):
+    with pytest.raises(FeaturelessError, match="no text"):
         describe_words(text)
 
 
-def test_length_does_not_outweigh_language():
-    labels = np.repeat([0, 1], 20)
-    texts = [prose(label, seed, words=(25, 1500)[seed % 2]) for seed, label in enumerate(labels)]
-    vectors = embed(LANGUAGE, [describe_words(text) for text in texts])
-    found = cluster(vectors, 2).labels
-    assert ((found == found[0]) == (labels == 0)).all()
+def test_the_published_descriptor_needs_a_line_of_text():
+    with pytest.raises(FeaturelessError, match="7 letters"):
+        PUBLISHED.describe("Dear Sir")
+
+
+def test_a_released_record_is_upgraded():
+    upgraded = upgrade_record({"words": np.frombuffer("вчера вечером ok".encode(), np.uint8)})
+    assert (script_of(upgraded), text_of(upgraded)) == ("Cyrillic", "вчера вечером")
+    published = PUBLISHED.describe(FRENCH)
+    assert upgrade_record(published) is published
 
 
 def test_captions_name_the_script_and_the_words_that_set_a_group_apart():
@@ -72,18 +87,3 @@ def test_projection_finds_the_principal_axes(rng, shape):
     left, strengths, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
     found = fit_projection(rows, 3, 0, rng)(rows)
     np.testing.assert_allclose(np.abs(found), np.abs(left * strengths)[:, :3], atol=1e-3)
-
-
-@pytest.mark.parametrize(
-    ("wanted", "languages"), [(None, [0, 0, 1, 2]), (3, [0, 0, 1, 2]), (2, [0, 0, 0, 1])]
-)
-def test_genres_are_joined_and_sister_languages_are_not(wanted, languages):
-    def group(change, language=0):
-        return [describe_words(change(prose(language, seed))) for seed in range(20)]
-
-    def respell(text):
-        return " ".join(f"{w[:3]}j{w[3:]}" if len(w) > 7 else w for w in text.split())
-
-    jargon = prose(7, 0, words=20)
-    groups = [group(str), group(lambda text: f"{text} {jargon}"), group(respell), group(str, 1)]
-    assert join_genres(groups, np.full(4, 20), wanted).tolist() == languages

@@ -76,7 +76,7 @@ def test_every_input_gets_a_row_that_says_what_became_of_it(tmp_path):
         "cut.pdf": (text_pdf(["words"])[:60], "skipped", "damaged or truncated PDF"),
         "locked.pdf": (text_pdf(["words"], locked), "skipped", "encrypted"),
         "cut.png": (b"\x89PNG\r\n\x1a\n", "skipped", "damaged or truncated PNG"),
-        "short": (b"Dear Sir", "unmatched", "too little text"),
+        "figures": (b"12 + 30 = 42", "unmatched", "no text"),
         "blank.pdf": (text_pdf([""]), "unmatched", "no text"),
         "copy": (prose(0, 0).encode(), "ok", ""),
     }

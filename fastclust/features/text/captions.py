@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 
 from fastclust.features.descriptor import Arrays
-from fastclust.features.text.words import main_script, text_of
+from fastclust.features.text.scripts import UNSPACED
+from fastclust.features.text.words import script_of, text_of
 
 WORDS = 8
+TEXTS_READ = 30  # Of each group; more would change little.
 WORDS_READ = 600  # Of each text.
-UNSPACED = {"Han", "Japanese", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan"}
 
 
 def caption_groups(groups: Mapping[int, Sequence[Arrays]]) -> dict[int, tuple[str, list[str]]]:
@@ -22,7 +23,7 @@ def caption_groups(groups: Mapping[int, Sequence[Arrays]]) -> dict[int, tuple[st
     scripts, shares, uses = {}, {}, {}
     for group, records in groups.items():
         texts = [text_of(record) for record in records]
-        scripts[group] = main_script(" ".join(text[:WORDS_READ] for text in texts))
+        scripts[group] = Counter(map(script_of, records)).most_common(1)[0][0]
         words = [_words(text, scripts[group]) for text in texts]
         uses[group] = Counter(chain.from_iterable(words))
         users = Counter(chain.from_iterable(map(set, words)))

@@ -1,8 +1,8 @@
-"""Tell languages apart by how often each run of one to three letters occurs within words.
+"""Texts as vectors, by how often each short run of letters occurs within their words.
 
-A word counts once in each passage, which mutes a text's topic. A profile holds plain frequencies,
-each divided by the root of its mean over the collection, as in a chi-squared distance. Roots or
-logarithms of a text's own counts would depend on its length, and sort short texts from long.
+A profile holds plain frequencies, each divided by the root of its mean over the collection, as in
+a chi-squared distance. Roots or logarithms of a text's own counts would depend on its length, and
+sort short texts from long.
 """
 
 from collections.abc import Sequence
@@ -10,42 +10,41 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from fastclust._ext import runs
 from fastclust.features.descriptor import Arrays, Descriptor
-from fastclust.features.text.letters import count_runs
-from fastclust.features.text.words import describe_words, text_of
+from fastclust.features.text.scripts import shortest_run
+from fastclust.features.text.words import by_script, describe_words
 
-BITS = 13  # Runs are hashed into 2**BITS columns.
-PASSAGE_WORDS = 300
+# Once a word has counted, it does not for so many more. Long pauses mute the topic, but also the
+# words of grammar, so those of up to four letters, which have under eight runs, pause less.
+PAUSES = np.array([30] * 8 + [400], np.int32)
+BITS = 13  # Runs are folded into 2**BITS columns.
 RAREST = 1e-5  # Added to each mean frequency, so that one stray run cannot outweigh the rest.
 
 
-def letter_counts(record: Arrays) -> tuple[NDArray[np.float32], int]:
-    """Return how often each hashed run occurs in a text, and the sum."""
-    return count_runs(text_of(record), PASSAGE_WORDS, BITS)
+def index_words(texts: list[bytes], script: str) -> "runs.Corpus":
+    """List the words and runs of some texts of one script."""
+    shortest = shortest_run(script)
+    return runs.Corpus(texts, shortest, PAUSES if shortest > 1 else PAUSES[-1:])
 
 
-def _frequencies(record: Arrays) -> NDArray[np.float32]:
-    counts, total = letter_counts(record)
-    return counts * (1 / total)
+def _frequencies(records: Sequence[Arrays]) -> NDArray[np.float32]:
+    counts = np.empty((len(records), 2**BITS), np.float32)
+    for script, (indices, texts) in by_script(records).items():
+        counts[indices] = index_words(texts, script).count(BITS)
+    return counts / counts.sum(axis=1, keepdims=True)
 
 
 def _fit(records: Sequence[Arrays], rng: np.random.Generator) -> Arrays:
-    mean = sum(map(_frequencies, records), np.zeros(2**BITS)) / len(records)
-    return {"weights": ((mean + RAREST) ** -0.5).astype(np.float32)}
+    return {"weights": (_frequencies(records).mean(axis=0) + RAREST) ** -0.5}
 
 
 def _profile(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.float32]:
-    return np.stack([_frequencies(record) * model["weights"] for record in records])
+    return _frequencies(records) * model["weights"]
 
 
-def _sampling_error(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.float32]:
-    """Return the variance of each profile, taking its counts to be Poisson's."""
-    squares = model["weights"] ** 2
-    return np.array([counts @ squares / total**2 for counts, total in map(letter_counts, records)])
-
-
-LANGUAGE = Descriptor(
-    "words-1",
+WORDS = Descriptor(
+    "words-2",
     describe_words,
     _fit,
     _profile,
@@ -54,6 +53,4 @@ LANGUAGE = Descriptor(
     length_power=0.3,
     denoise=True,
     sample_size=2000,
-    slack=2.5,  # What is left beyond sampling error is small, and varies much with the topic.
-    sampling_error=_sampling_error,
 )

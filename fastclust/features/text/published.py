@@ -5,14 +5,17 @@ from functools import cache
 
 import numpy as np
 
+from fastclust.errors import FeaturelessError
 from fastclust.features import letter_classes
 from fastclust.features.descriptor import Arrays, Descriptor
 from fastclust.features.letter_classes import ASCENDER, DESCENDER, SHORT
-from fastclust.features.text.words import words_in
+from fastclust.features.text.words import plain, spread_sample
 
 TALL = "bdfhkltßđłðþбђћфβδζθλξ"
 DEEP = "gjpqyþQJдруфцщџђјДЦЩЏβγζημξρφχψς"
 MARKS_ABOVE, MARKS_BELOW = (230, 232), (202, 220)  # Unicode's combining classes.
+FEWEST_LETTERS = 40  # For their sixteen kinds of pair to have a texture.
+MOST_CHARACTERS = 12_000
 
 
 @cache
@@ -29,9 +32,24 @@ def letter_class(letter: str) -> int:
     return SHORT + ASCENDER * rises + DESCENDER * falls
 
 
+def _code(character: str) -> str:
+    category = unicodedata.category(character)
+    if category == "Cf":  # Soft hyphens and joiners stand inside words.
+        return ""
+    return chr(letter_class(character)) if category[0] in "LM" else " "
+
+
 def _describe(text: str) -> Arrays:
-    codes = np.fromiter(map(letter_class, words_in(text).replace(" ", "")), np.uint8)
-    return letter_classes.cooccurrence_record(codes)
+    text = plain(text)
+    words = text.translate({ord(character): _code(character) for character in set(text)}).split()
+    codes = spread_sample(" ".join(words), MOST_CHARACTERS).replace(" ", "").encode()
+    if len(codes) < FEWEST_LETTERS:
+        raise FeaturelessError(
+            f"too little text: {len(codes)} letters, of {FEWEST_LETTERS} needed"
+            if codes
+            else "no text"
+        )
+    return letter_classes.cooccurrence_record(np.frombuffer(codes, np.uint8))
 
 
 PUBLISHED = Descriptor(

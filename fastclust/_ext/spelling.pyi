@@ -1,0 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def changes(
+    text: bytes, ours: NDArray[np.int32], theirs: NDArray[np.int32]
+) -> dict[tuple[tuple[int, int, int], tuple[int, int, int]], int]: ...

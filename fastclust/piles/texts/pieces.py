@@ -1,0 +1,72 @@
+"""Cut a sample into parts that are likely to be of one language each."""
+
+import numpy as np
+
+from fastclust.piles.method import Labels, Settings
+from fastclust.piles.texts.sample import Sample, members
+
+NEIGHBORS = 7  # More steady the pieces of common languages, and tie rare ones to their kin.
+ONE_SIDED = 0.1  # The weight of an edge that only one of its ends asks for.
+# The resolution is the number of texts over this, which makes pieces of about half as many.
+# Smaller pieces are purer, but say less of their language and take longer to join.
+TEXTS_PER_RESOLUTION = 16
+LOWEST_RESOLUTION = 3.0
+AXIS_TEXTS = 100  # Of a group, from which its principal axis is found.
+HALVING_MOVES = 3
+
+
+def find_pieces(sample: Sample, settings: Settings) -> Labels:
+    """Return small groups that the genetic search finds in the graph of neighbors."""
+    count = len(sample)
+    if count <= LOWEST_RESOLUTION:
+        return np.arange(count)
+    from scipy.sparse import csr_array
+
+    from fastclust.kernels import evolve  # Loads Numba.
+
+    size = min(NEIGHBORS if settings.n_neighbors == "auto" else settings.n_neighbors, count - 1)
+    likeness = sample.profiles @ sample.profiles.T
+    np.fill_diagonal(likeness, -np.inf)
+    nearest = np.argpartition(likeness, -size, axis=1)[:, -size:]
+    weights = np.take_along_axis(likeness, nearest, axis=1).clip(0).astype(float) ** 2
+    starts = np.arange(count + 1) * size
+    edges = csr_array((weights.ravel(), nearest.ravel(), starts), shape=likeness.shape)
+    graph = (1 - ONE_SIDED) * edges.minimum(edges.T) + ONE_SIDED * edges.maximum(edges.T)
+    return evolve(
+        graph.sorted_indices(),
+        resolution=max(count / TEXTS_PER_RESOLUTION, LOWEST_RESOLUTION),
+        random_state=settings.random_state,
+        n_jobs=settings.n_jobs,
+    )
+
+
+def halve(sample: Sample, labels: Labels) -> tuple[Labels, Labels]:
+    """Cut each group of several texts in two; return the new labels and the pairs of halves.
+
+    The cut runs across the group's principal axis, which shows what the neighbors of single texts
+    are too noisy to. Then texts move to the half that predicts them better.
+    """
+    halves, pairs = labels.copy(), []
+    count = int(labels.max()) + 1
+    for group, texts in enumerate(members(labels)):
+        if len(texts) > 1:
+            rows = sample.profiles[texts]
+            rows -= rows.mean(axis=0)
+            products = rows @ rows[:AXIS_TEXTS].T
+            axis = np.linalg.eigh(products[:AXIS_TEXTS])[1][:, -1]
+            along = products @ axis * np.copysign(1, axis[0])
+            beyond = np.clip(np.count_nonzero(along > 0), 1, len(texts) - 1)
+            halves[texts[np.argsort(-along, kind="stable")[:beyond]]] = count + len(pairs)
+            pairs.append((group, count + len(pairs)))
+    others = np.arange(count + len(pairs))
+    for first, second in pairs:
+        others[first], others[second] = second, first
+    everyone = np.arange(len(sample))
+    for _ in range(HALVING_MOVES):
+        scores = sample.score(sample.learn(halves), halves)
+        leaves = scores[everyone, others[halves]] > scores[everyone, halves]
+        leaves &= (np.bincount(halves, ~leaves) > 0)[halves]  # No half may be left empty.
+        if not leaves.any():
+            break
+        halves = np.where(leaves, others[halves], halves)
+    return halves, np.array(pairs, np.intp).reshape(-1, 2)
