@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option, Typer
 import fastclust
 from fastclust.cli import options as shared
 from fastclust.cli.documents import Documents
+from fastclust.cli.find import find
 from fastclust.cli.images import Images
 from fastclust.cli.launching import launch, require_present
 from fastclust.cli.messages import say
@@ -71,6 +72,7 @@ add_job(Scenes, shared.Files, shared.Common)
 add_job(Documents, shared.Described, shared.Grouping, shared.Files, shared.Common)
 add_job(Images, shared.Described, shared.Grouping, shared.Files, shared.Common)
 add_job(Vectors, shared.Grouping, shared.Common)
+app.command()(find)
 
 
 @app.command()

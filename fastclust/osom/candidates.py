@@ -76,6 +76,12 @@ def respond(
     return responders
 
 
+def only_verified(responders: Responders, settings: Settings) -> Responders:
+    """Leave out the borderline responders."""
+    threshold = settings.least_evidence
+    return {source: each for source, each in responders.items() if each.evidence > threshold}
+
+
 def _order(endings: Sequence[View], view: View, start: int, keys: int) -> list[int]:
     scores = promise(endings, view, keys) / keys + PRIOR / (start + 1 + np.arange(len(endings)))
     order = np.argsort(-scores, kind="stable")

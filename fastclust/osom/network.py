@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastclust.osom import learning
-from fastclust.osom.candidates import MAX_RESPONDERS, Responders, respond
+from fastclust.osom.candidates import MAX_RESPONDERS, Responders, only_verified, respond
 from fastclust.osom.competition import Competition
 from fastclust.osom.learning import Neuron
 from fastclust.osom.response import Overlap, counted_response, geometric_response
@@ -91,7 +91,7 @@ class Network:
         """Return the verified responders to photos, which the network does not learn."""
         winners = self._winners(rows, n_jobs)
         return map_threads(
-            lambda i: self._verified(self._responders(views[i], winners[i])),
+            lambda i: only_verified(self._responders(views[i], winners[i]), self.settings),
             range(len(views)),
             n_jobs,
         )
@@ -163,13 +163,9 @@ class Network:
                     break
         return responders
 
-    def _verified(self, responders: Responders) -> Responders:
-        threshold = self.settings.least_evidence
-        return {source: each for source, each in responders.items() if each.evidence > threshold}
-
     def _link(self, photo: int, responders: Responders) -> Responders:
         """Keep the overlaps of a photo, and return those that are verified."""
-        verified = self._verified(responders)
+        verified = only_verified(responders, self.settings)
         for source, overlap in responders.items():
             if (source, photo) in self.links:
                 continue

@@ -18,6 +18,11 @@ def gray(pixels):
     return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
 
 
+def write(folder, name, pixels):
+    folder.mkdir(exist_ok=True)
+    cv2.imwrite(str(folder / f"{name}.png"), pixels)
+
+
 @cache
 def views(scene, count=3):
     """Return views of a scene. A larger count adds to the same first ones."""

@@ -15,7 +15,7 @@ from fastclust import OSOM, FastclustError, cluster_scenes
 from fastclust.io.state import State
 from fastclust.osom.settings import Settings
 from fastclust.pipelines import scenes
-from tests.osom.pictures import views
+from tests.osom.pictures import views, write
 
 KILLED_IN_A_TRANSACTION = """
 import os, signal, sys
@@ -31,11 +31,6 @@ def set_setting(state, name, value, write=State.set_setting):
 State.set_setting, scenes.Settings = set_setting, partial(scenes.Settings, batch_size=3)
 scenes.cluster_scenes(sys.argv[1], output=sys.argv[2])
 """
-
-
-def write(folder, name, pixels):
-    folder.mkdir(exist_ok=True)
-    cv2.imwrite(str(folder / f"{name}.png"), pixels)
 
 
 @pytest.fixture
