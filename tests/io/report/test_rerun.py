@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import fastclust
+from fastclust.demo import write_collection
 from tests.io.report.conftest import answer
 from tests.samples import prose, text_pdf, write_texts
 
@@ -27,8 +28,15 @@ def pages(folder):
     return lambda **options: fastclust.cluster_documents(texts, 4, per_page=True, **options)
 
 
+def photos(folder):
+    paths, _ = write_collection(folder / "in")
+    return lambda **options: fastclust.cluster_scenes(paths, **options)
+
+
 def correct(page, name):
-    """Name, split, move, take out and merge."""
+    """Name, split, move, take out, merge, and accept a likeliest scene if one is offered."""
+    for offer in page.locator("#unmatched .remark button").all()[:1]:
+        offer.click()
     cards = page.locator(".group")
     cards.first.get_by_role("button", name="name").click()
     answer(page, name)
@@ -43,7 +51,7 @@ def correct(page, name):
     page.locator(".choice").nth(1).click()
 
 
-@pytest.mark.parametrize("job", [vectors, pages])
+@pytest.mark.parametrize("job", [vectors, pages, photos])
 def test_a_rerun_comes_out_as_the_page_showed(job, show, tmp_path):
     run, output = job(tmp_path), tmp_path / "out"
     run(output=output, n_jobs=1)
