@@ -4,7 +4,7 @@ from typing import Any, Literal, Unpack
 
 from fastclust._checks import choice
 from fastclust.errors import UsageError
-from fastclust.features.text.captions import caption_groups
+from fastclust.features.text.captions import TEXTS_READ, caption_groups
 from fastclust.io.finding import PathLike
 from fastclust.io.outcome import Caption, Outcome, Row
 from fastclust.io.text import checked_encoding
@@ -13,8 +13,6 @@ from fastclust.pipelines.earlier import Earlier
 from fastclust.pipelines.grouping import Grouping, Order, Pile, group
 from fastclust.pipelines.result import Result
 from fastclust.pipelines.run import Paths, Run, RunOptions
-
-TEXTS_FOR_CAPTION = 30
 
 
 def cluster_documents(
@@ -99,6 +97,6 @@ def _captions(run: Run, rows: list[Row]) -> dict[int, Caption]:
     """Caption each group from some of its texts."""
     samples = {}
     for cluster, members in Outcome("documents", rows).groups().items():
-        records = run.stage.usable(rows[index] for index in members)[:TEXTS_FOR_CAPTION]
+        records = run.stage.usable(rows[index] for index in members)[:TEXTS_READ]
         samples[cluster] = run.state.records(records)
     return {cluster: Caption(*found) for cluster, found in caption_groups(samples).items()}

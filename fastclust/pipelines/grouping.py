@@ -23,9 +23,6 @@ if TYPE_CHECKING:
 
 Order = Literal["name", "time"]
 
-UNDECIDED = "too little text to tell its group"
-STRANGER = "unlike every earlier group"
-
 
 @dataclass(frozen=True)
 class Grouping:
@@ -110,14 +107,14 @@ def group(
         )
         if not earlier:
             grouping.require(len(usable), "different inputs that can be grouped")
-            found, why = pile.method.group(records, settings), UNDECIDED
+            found = pile.method.group(records, settings)
         elif known := earlier.members(kind, pile.method):
-            found, why = pile.method.place(*known, records, settings), STRANGER
+            found = pile.method.place(*known, records, settings)
         else:
             for row in pile.rows:
                 row.reason = row.reason or f"the earlier result has no {kind}"
             continue
-        _fill(pile.rows, place, found, first, why)
+        _fill(pile.rows, place, found, first)
         first += 0 if earlier else int(found.labels.max()) + 1
         answers.append((place, found))
         descriptors[kind] = pile.method.descriptor.name
@@ -137,14 +134,14 @@ def group(
     ]
 
 
-def _fill(rows: Sequence[Row], place: dict[int, int], found: Groups, first: int, why: str) -> None:
-    """Fill in the rows, given each record's place in `found`, and `why` one may be in no group."""
+def _fill(rows: Sequence[Row], place: dict[int, int], found: Groups, first: int) -> None:
+    """Fill in the rows, given each record's place in `found` and the number of its `first` group."""
     labels, confidence, typicality = (column.tolist() for column in found[:3])
     for row in rows:
         if (at := place.get(row.record or 0)) is None:
             continue
         if labels[at] < 0:
-            row.reason = why
+            row.reason = "unlike every earlier group"
         else:
             row.cluster, row.status = first + labels[at], "ok"
             row.confidence, row.typicality = confidence[at], typicality[at]

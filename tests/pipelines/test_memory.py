@@ -11,7 +11,7 @@ import pytest
 
 from fastclust import FastclustError, cluster_documents
 from fastclust.io.results import read_clusters
-from fastclust.pipelines import tasks
+from fastclust.pipelines import stage, tasks
 from tests.samples import prose, run, write_texts
 
 KILLED_RUN = """
@@ -93,7 +93,11 @@ def test_a_second_run_is_turned_away_while_the_first_works(texts, tmp_path):
     assert "another run is using" in second[0].stderr
 
 
-def test_a_file_that_changes_under_the_run_is_not_remembered_wrongly(texts, tmp_path):
+@pytest.mark.parametrize("held", [0, stage.MOST_BYTES_HELD])
+def test_a_file_that_changes_under_the_run_is_not_remembered_wrongly(
+    texts, tmp_path, monkeypatch, held
+):
+    monkeypatch.setattr(stage, "MOST_BYTES_HELD", held)
     path, original = texts / "language0/0.txt", prose(0, 0)
 
     def meddle(step, done, total):
@@ -101,7 +105,7 @@ def test_a_file_that_changes_under_the_run_is_not_remembered_wrongly(texts, tmp_
             path.write_text(prose(1, 99))
 
     first = cluster_documents(texts, 2, output=tmp_path / "out", progress=meddle)
-    assert "changed" in first.rows[0].reason
+    assert first.labels[0] == 0 if held else "changed" in first.rows[0].reason
     path.write_text(original)
     assert cluster_documents(texts, 2, output=tmp_path / "out").labels[0] == 0
 
