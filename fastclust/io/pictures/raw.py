@@ -26,7 +26,7 @@ class RawPicture(Picture):
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         with self._opened() as raw:
-            sizes, self._shot = raw.sizes, getattr(raw, "other", None)  # Older rawpy lacks it.
+            sizes = raw.sizes  # Most other properties unpack the sensor, which frees the preview.
             self.size, self._orientation = (sizes.width, sizes.height), ORIENTATIONS[sizes.flip]
             self._thumbnail: Any = None
             with suppress(rawpy.LibRawError):
@@ -81,9 +81,11 @@ class RawPicture(Picture):
         if not exif.get_ifd(ExifTags.IFD.Exif) and self._jpeg:
             exif = self._jpeg.exif()
         tags = exif.get_ifd(ExifTags.IFD.Exif)
-        if self._shot and self._shot.focal_length:
-            tags.setdefault(ExifTags.Base.FocalLength, self._shot.focal_length)
-        if self._shot and self._shot.timestamp and self._shot.timestamp.year > 1970:
-            taken = f"{self._shot.timestamp:%Y:%m:%d %H:%M:%S}"
-            tags.setdefault(ExifTags.Base.DateTimeOriginal, taken)
+        if ExifTags.Base.DateTimeOriginal not in tags:
+            with suppress(Exception), self._opened() as raw, threadpool_limits(1, "openmp"):
+                shot = raw.other  # Slow, and older versions of rawpy lack it.
+                if shot.focal_length:
+                    tags.setdefault(ExifTags.Base.FocalLength, shot.focal_length)
+                if shot.timestamp.year > 1970:
+                    tags[ExifTags.Base.DateTimeOriginal] = f"{shot.timestamp:%Y:%m:%d %H:%M:%S}"
         return exif

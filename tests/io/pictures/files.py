@@ -43,10 +43,10 @@ def write_dng(path, pixels, preview=None, orientation=1, taken="2024:05:06 07:08
     with tifffile.TiffWriter(path) as file:
         below = 1 + (preview is not None)
         file.write(pixels[::8, ::8], subfiletype=1, subifds=below, extratags=camera, metadata=None)
-        file.write(mosaic, photometric="cfa", extratags=pattern, metadata=None)
         if preview is not None:
             jpeg = io.BytesIO()
             Image.fromarray(preview).save(jpeg, "JPEG", quality=95, subsampling=0)
             layout = {"shape": preview.shape, "dtype": "u1", "rowsperstrip": len(preview)}
             file.write(iter([jpeg.getvalue()]), subfiletype=1, compression="jpeg", **layout)
+        file.write(mosaic, photometric="cfa", extratags=pattern, metadata=None)
     return path

@@ -45,6 +45,12 @@ def test_a_thumbnail_never_stands_for_the_photo(tmp_path):
         read(tmp_path / "shot.NEF")
 
 
+def test_the_sensor_is_not_unpacked_for_a_preview(tmp_path):
+    path = write_dng(tmp_path / "shot.dng", RGB, RGB)
+    path.write_bytes(path.read_bytes()[:-30_000])
+    assert error(read(path), RGB) < 4
+
+
 def test_a_cut_raw_file_is_refused(tmp_path):
     path = write_dng(tmp_path / "shot.dng", RGB)
     path.write_bytes(path.read_bytes()[:30_000])
