@@ -38,11 +38,6 @@ class Evaluation(NamedTuple):
         return said
 
 
-def score_folder(folder: PathLike, truth: PathLike | None = None) -> tuple[Scores, int, int]:
-    """Return the first three fields of `evaluate`."""
-    return evaluate(folder, truth)[:3]
-
-
 def evaluate(folder: PathLike, truth: PathLike | None = None) -> Evaluation:
     """Score the result in `folder`.
 

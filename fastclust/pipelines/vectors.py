@@ -10,6 +10,7 @@ from fastclust._checks import choice
 from fastclust.errors import UsageError
 from fastclust.features.projection import unit_rows
 from fastclust.features.units import dominant_column, standardize
+from fastclust.gaic import Clustering
 from fastclust.io.finding import PathLike, natural_key
 from fastclust.io.outcome import Outcome, Row
 from fastclust.io.roster import row_keys
@@ -86,6 +87,7 @@ def cluster_vectors(
             sequence = _by_name(members) if order == "name" else None
             found = grouping.cluster(run, vectors[part], metric=metric, order=sequence)
             _fill(members, points[part], found.labels, found.confidence)
+            notes += _other_levels(found)
 
         def similarities(indices: NDArray[np.intp]) -> Any:
             places = usable.searchsorted(indices)
@@ -112,6 +114,12 @@ def _rescale(
         return []
     standardize(vectors, center=metric != "cosine")  # Cosine measures angles about the origin.
     return [note]
+
+
+def _other_levels(found: Clustering) -> list[str]:
+    counts = sorted({int(level.max()) + 1 for level in found.levels} - {found.labels.max() + 1})
+    listed = ", ".join(map(str, counts))
+    return [f"Other good numbers of groups, to try with -k: {listed}."] if counts else []
 
 
 def _by_name(rows: list[Row]) -> list[int]:
