@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastclust._checks import integer, real_array, require_memory
-from fastclust._ext import load
-from fastclust.kernels.levels import (
+from fastclust._engine.texture_checks import (
     MAX_LEVELS,
     SMALL_IMAGE,
     checked_levels,
     checked_mask,
+    checked_offsets,
     level_type,
 )
+from fastclust._ext import cooccurrence
 from fastclust.threads import map_threads, spans, thread_count
 
 SHORT_LINE = 8  # Lines of fewer pixels are mostly overhead.
@@ -82,18 +83,6 @@ def glcm(
     return counts + counts.transpose(0, 2, 1) if symmetric else counts
 
 
-def checked_offsets(offsets: ArrayLike, axes: int) -> NDArray[np.int64]:
-    """Return `offsets` as a table of integers, if each has one step for each axis."""
-    try:
-        steps = np.array(offsets, order="C")
-    except ValueError:  # Rows of unequal length.
-        steps = np.empty(0)
-    if steps.dtype.kind not in "iu" or steps.shape[1:] != (axes,) or not len(steps):
-        form = "(row, column)" if axes == 2 else "(plane, row, column)"
-        raise ValueError(f"offsets must be a list of integer {form} steps; got {offsets!r}")
-    return steps.astype(np.int64, copy=False)
-
-
 def _count(
     gray: NDArray[Any], steps: NDArray[np.int64], levels: int, n_jobs: int | None
 ) -> NDArray[np.unsignedinteger[Any]]:
@@ -112,7 +101,7 @@ def _count(
         thread_count(n_jobs)
     if not pairs:
         return np.zeros(shape, np.uint32)
-    count, flat, lines = load("cooccurrence").count, gray.ravel(), gray.size // gray.shape[-1]
+    count, flat, lines = cooccurrence.count, gray.ravel(), gray.size // gray.shape[-1]
     if pairs < 2 * MIN_BLOCK:
         counts = np.zeros(shape, np.uint32)
         count(flat, gray.shape, steps, 0, lines, counts)

@@ -8,9 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastclust._checks import choice, integer, real_array, require_memory
-from fastclust._ext import load
-from fastclust.kernels.cooccurrence import checked_offsets, glcm
-from fastclust.kernels.levels import MAX_LEVELS, checked_levels, checked_mask, same_shape
+from fastclust._engine.texture_checks import (
+    MAX_LEVELS,
+    checked_levels,
+    checked_mask,
+    checked_offsets,
+    same_shape,
+)
+from fastclust._ext import haralick as matrices
+from fastclust._ext import texture_map as windows
+from fastclust.errors import UsageError
+from fastclust.kernels.cooccurrence import glcm
 from fastclust.threads import map_threads, spans
 
 HARALICK_FEATURES = (
@@ -87,7 +95,7 @@ def haralick(
         return _of_regions(image, offsets, levels, mask, labels, codes, n_jobs)
     counts = glcm(image, offsets, levels, mask=mask, n_jobs=n_jobs)
     out = np.empty((len(counts), len(codes)))
-    load("haralick").of_matrices(counts, codes, np.zeros(4 * counts.shape[1], np.int64), out)
+    matrices.of_matrices(counts, codes, np.zeros(4 * counts.shape[1], np.int64), out)
     return out
 
 
@@ -129,24 +137,23 @@ def texture_map(
     levels = integer(levels, "levels", 1, MAX_LEVELS)
     window = integer(window, "window", 1, MAX_WINDOW)
     if window % 2 == 0:
-        raise ValueError(f"window must be odd, so that it has a center; got {window}")
+        raise UsageError(f"window must be odd, so that it has a center; got {window}")
     for step in steps:
         if max(map(abs, step)) >= window:
-            raise ValueError(f"the offset {tuple(step)} does not fit in a window of {window}")
+            raise UsageError(f"the offset {tuple(step)} does not fit in a window of {window}")
     codes = _feature_codes(features)
     rows, columns = values.shape
     require_memory(8 * values.size * len(codes), f"a map of {rows} × {columns} × {len(codes)}")
     gray = np.ascontiguousarray(checked_levels(values, levels, None))
 
-    compiled = load("texture_map")
     height, width = min(window, 2 * rows), min(window, 2 * columns)
-    gains = compiled.tabulate_gains(2 * height * width)
+    gains = windows.tabulate_gains(2 * height * width)
     out = np.zeros((rows, columns, len(codes)))
 
     def fill(band: tuple[int, int]) -> None:
         for step in steps:
-            compiled.add_offset(
-                gray, levels, *step, window // 2, gains, codes, 1 / len(steps), band[0],
+            windows.add_offset(
+                gray, levels, step[0], step[1], window // 2, gains, codes, 1 / len(steps), band[0],
                 out[slice(*band)],
             )  # fmt: skip
 
@@ -164,7 +171,7 @@ def _feature_codes(features: str | Iterable[str]) -> bytes:
         choice(name, "a feature", TEXTURE_FEATURES) for name in ([features] if single else features)
     ]
     if not names:
-        raise ValueError("features must name at least one feature; got none")
+        raise UsageError("features must name at least one feature; got none")
     return bytes(map(TEXTURE_FEATURES.index, names))
 
 
@@ -182,7 +189,7 @@ def _of_regions(
     levels = integer(levels, "levels", 1, MAX_LEVELS)
     names = same_shape(labels, "labels", values.shape)
     if names.dtype.kind == "f":
-        raise ValueError(f"labels must be integers; got dtype {names.dtype}")
+        raise UsageError(f"labels must be integers; got dtype {names.dtype}")
     if not names.size:
         return np.empty((0, len(steps), len(codes)))
     integer(int(names.min()), "a label", 0)
@@ -195,7 +202,7 @@ def _of_regions(
 
     def measure(batch: tuple[tuple[int, int], int]) -> None:
         (start, stop), k = batch
-        load("haralick").of_regions(
+        matrices.of_regions(
             gray, regions, values.shape, steps[k], runs, first_runs[start : stop + 1], codes,
             np.zeros(4 * levels, np.int64), np.zeros(levels**2, np.int64),
             np.empty(levels**2 + 1, np.uint32), out[start:stop, k],

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from fastclust.errors import UsageError
 from fastclust.kernels import cooccurrence, glcm
 from tests.twins import texture as twin
 
@@ -85,7 +86,7 @@ def test_pixels_outside_the_mask_may_hold_anything():
     ],
 )
 def test_bad_input_is_named(image, offsets, levels, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(UsageError, match=message):
         glcm(image, offsets, levels)
 
 

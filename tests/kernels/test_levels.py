@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from fastclust.errors import UsageError
 from fastclust.kernels import quantize
 from tests.twins import texture as twin
 
@@ -55,5 +56,5 @@ def test_pixels_outside_the_mask_neither_set_the_range_nor_need_to_be_finite(ins
     ],
 )
 def test_bad_input_is_named(image, options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(UsageError, match=message):
         quantize(image, 8, **options)

@@ -3,6 +3,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from fastclust.errors import UsageError
 from fastclust.kernels import haralick, texture, texture_map
 from fastclust.kernels.texture import HARALICK_FEATURES, TEXTURE_FEATURES
 from tests.twins import texture as twin
@@ -116,5 +117,5 @@ def test_a_mapped_feature_depends_neither_on_the_others_nor_on_threads(rng):
     ],
 )
 def test_bad_input_is_named(kernel, options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(UsageError, match=message):
         kernel([[0, 1]], NEIGHBORS, 2, **options)

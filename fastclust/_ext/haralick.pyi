@@ -1,0 +1,21 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def of_matrices(
+    counts: NDArray[Any], features: bytes, zeros: NDArray[np.int64], out: NDArray[np.float64]
+) -> None: ...
+def of_regions(
+    image: NDArray[Any],
+    regions: NDArray[np.uint32],
+    shape: tuple[int, ...],
+    steps: NDArray[np.int64],
+    runs: NDArray[np.int64],
+    first_runs: NDArray[np.int64],
+    features: bytes,
+    zeros: NDArray[np.int64],
+    table: NDArray[np.int64],
+    met: NDArray[np.uint32],
+    out: NDArray[np.float64],
+) -> None: ...

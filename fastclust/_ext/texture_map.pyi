@@ -1,0 +1,18 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def tabulate_gains(most: int) -> NDArray[np.int64]: ...
+def add_offset(
+    image: NDArray[Any],
+    levels: int,
+    down: int,
+    right: int,
+    reach: int,
+    gains: NDArray[np.int64],
+    wanted: bytes,
+    weight: float,
+    first_row: int,
+    out: NDArray[np.float64],
+) -> None: ...
