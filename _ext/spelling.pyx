@@ -52,19 +52,24 @@ cdef int cut_gaps(const uint8_t *at, const uint8_t *end, Gap *gaps) noexcept nog
     return count
 
 
+cdef inline uint64_t filling(const Gap *gap) noexcept nogil:
+    return ((gap.first * FORWARD + gap.last) * BACKWARD + gap.length) * FORWARD >> 32
+
+
 def changes(const uint8_t[::1] text, const int32_t[::1] ours, const int32_t[::1] theirs):
-    """Count each change of spelling that turns one of our words into one of theirs.
+    """List each change of spelling that turns one of our words into one of theirs.
 
     Words are given by their places in UTF-8 `text`, and end at a space. A change keeps a word's
-    first and last letters, and takes in no letter that stays. Returns a dict by the old letters
-    and the new, each as their number and the first and last one's bytes.
+    first and last letters, and takes in no letter that stays. Each is a hash of the old letters in
+    the upper 32 bits, and one of the new in the lower.
     """
     for places in (np.asarray(ours), np.asarray(theirs)):
         if not ((places >= 0) & (places < text.shape[0])).all():
             raise ValueError("a word lies outside the text")
-    cdef dict found = {}
+    found = np.empty(theirs.shape[0] * MOST_GAPS * MOST_FILLINGS, np.uint64)
     if not ours.shape[0]:
-        return found
+        return found[:0]
+    cdef uint64_t[::1] listed = found
     cdef int shift = 32 - min((16 * len(ours)).bit_length(), 24)
     cdef int32_t[::1] chains = np.full(1 << (32 - shift), -1, np.int32)
     cdef uint8_t[::1] memory = np.empty(ours.shape[0] * MOST_GAPS * sizeof(Gap), np.uint8)
@@ -73,7 +78,7 @@ def changes(const uint8_t[::1] text, const int32_t[::1] ours, const int32_t[::1]
     cdef Gap others[MOST_GAPS]
     cdef Gap *old
     cdef Gap *new
-    cdef Py_ssize_t word, at, link, tried, size = 0
+    cdef Py_ssize_t word, at, link, tried, size = 0, count = 0
     for word in range(ours.shape[0]):
         size += cut_gaps(&text[ours[word]], end, gaps + size)
     for at in range(size):
@@ -88,6 +93,6 @@ def changes(const uint8_t[::1] text, const int32_t[::1] ours, const int32_t[::1]
                     continue
                 tried += 1
                 if old.first != new.first and old.last != new.last:
-                    change = (old.length, old.first, old.last), (new.length, new.first, new.last)
-                    found[change] = found.get(change, 0) + 1
-    return found
+                    listed[count] = filling(old) << 32 | filling(new)
+                    count += 1
+    return found[:count].copy()

@@ -1,4 +1,4 @@
-"""Reduce a text to the words of its main script."""
+"""Weigh the scripts of a text, and reduce it to its words in some of them."""
 
 import numpy as np
 
@@ -12,8 +12,14 @@ from libc.string cimport memcpy, memset
 cdef enum:
     SPACE = 32
     N_SCRIPTS = 256
-    SMALL = 1
+    TALLIES = 4  # Taken in turn, so that one addition need not wait for the last.
+
+# The bits of `Entry.traits`.
+cdef enum:
+    MARK = 1
     CAPITAL = 2
+    UNSTABLE = 4
+    KNOWN = 8
 
 SCRIPTS = N_SCRIPTS
 
@@ -24,19 +30,19 @@ ctypedef fused code_t:
 
 
 cdef struct Entry:
-    uint8_t utf8[4]
+    uint32_t utf8
     uint8_t length
     uint8_t script
     uint8_t weight
-    uint8_t case  # 0 until the character has been met.
+    uint8_t traits
 
 
 cdef class Alphabet:
-    """Splits texts by what `classify` says of each character, which it is asked once.
+    """Reads texts by what `classify` says of each character, which it is asked once.
 
     `classify` returns the character to write, which is a space for one that parts words or empty
-    for one to leave out; the number of its script, or 0 for one that only continues a word; and
-    how much it counts toward that script.
+    for one to leave out; the number of its script, or 0 for one that only continues a word; how
+    much it counts toward that script; and whether it is unstable.
     """
 
     cdef uint8_t[::1] memory
@@ -45,82 +51,107 @@ cdef class Alphabet:
     def __init__(self, classify):
         self.memory, self.classify = np.zeros(0x110000 * sizeof(Entry), np.uint8), classify
 
-    def split(self, str text, bytes wanted, bint names):
-        """Return the words of `text` in the scripts that `wanted` marks, and each script's weight.
+    def weigh(self, str text not None):
+        """Return a dict of the weight of each script, and whether any character is unstable."""
+        cdef void *codes = PyUnicode_DATA(text)
+        if PyUnicode_KIND(text) == 1:
+            return weigh(self, <uint8_t *> codes, len(text))
+        if PyUnicode_KIND(text) == 2:
+            return weigh(self, <uint16_t *> codes, len(text))
+        return weigh(self, <uint32_t *> codes, len(text))
 
-        The words are UTF-8, with a space after each. The weights are a dict by script. Without
-        `names`, a word is left out if it has a capital initial and follows a word in title case,
-        or follows initials that do.
+    def split(self, str text not None, bytes wanted not None, bint names):
+        """Return the words, in the scripts that `wanted` marks, of a text that has been weighed.
+
+        They are UTF-8, with a space after each. Without `names`, a word is left out if it has a
+        capital initial and follows a word in title case, or follows initials that do.
         """
-        if len(wanted) != N_SCRIPTS:
-            raise ValueError(f"there must be a mark for each of {N_SCRIPTS} scripts")
-        cdef Py_ssize_t weights[N_SCRIPTS]
+        if len(wanted) != N_SCRIPTS or wanted[0]:
+            raise ValueError(f"there must be a mark for each of {N_SCRIPTS} scripts, the first 0")
         cdef Py_ssize_t size, length = len(text)
         cdef void *codes = PyUnicode_DATA(text)
+        cdef Entry *entries = <Entry *> &self.memory[0]
         cdef const uint8_t *marks = wanted
         cdef uint8_t *words = <uint8_t *> PyMem_Malloc(4 * length + 5)
         if not words:
             raise MemoryError
-        memset(weights, 0, sizeof(weights))
         try:
             if PyUnicode_KIND(text) == 1:
-                size = write(self, <uint8_t *> codes, length, marks, names, words, weights)
+                size = write(entries, <uint8_t *> codes, length, marks, names, words)
             elif PyUnicode_KIND(text) == 2:
-                size = write(self, <uint16_t *> codes, length, marks, names, words, weights)
+                size = write(entries, <uint16_t *> codes, length, marks, names, words)
             else:
-                size = write(self, <uint32_t *> codes, length, marks, names, words, weights)
-            return (
-                PyBytes_FromStringAndSize(<char *> words, size),
-                {script: weights[script] for script in range(1, N_SCRIPTS) if weights[script]},
-            )
+                size = write(entries, <uint32_t *> codes, length, marks, names, words)
+            return PyBytes_FromStringAndSize(<char *> words, size)
         finally:
             PyMem_Free(words)
 
     cdef int _learn(self, uint32_t code, Entry *entry) except -1:
-        written, entry.script, entry.weight = self.classify(chr(code))
+        written, entry.script, entry.weight, is_unstable = self.classify(chr(code))
         cdef bytes utf8 = written.encode()[:4]
-        memcpy(entry.utf8, <char *> utf8, len(utf8))
-        entry.length, entry.case = len(utf8), CAPITAL if chr(code).isupper() else SMALL
+        cdef int traits = KNOWN | UNSTABLE * is_unstable | CAPITAL * chr(code).isupper()
+        memcpy(&entry.utf8, <char *> utf8, len(utf8))
+        entry.length, entry.traits = len(utf8), traits | MARK * (not entry.script and utf8 != b" ")
         return 0
 
 
-cdef inline uint32_t choose(uint32_t bit, uint32_t if_set, uint32_t if_clear) noexcept nogil:
-    return if_clear ^ ((if_set ^ if_clear) & -bit)
+cdef tuple weigh(Alphabet alphabet, code_t *codes, Py_ssize_t length):
+    cdef Entry *entries = <Entry *> &alphabet.memory[0]
+    cdef Entry *entry
+    cdef uint32_t tallies[N_SCRIPTS][TALLIES]
+    cdef uint32_t traits = 0, highest = 0, script, weight
+    cdef size_t at
+    memset(tallies, 0, sizeof(tallies))
+    for at in range(<size_t> length):
+        entry = entries + codes[at]
+        if not entry.traits:
+            alphabet._learn(codes[at], entry)
+        tallies[entry.script][at % TALLIES] += entry.weight
+        traits, highest = traits | entry.traits, highest | entry.script
+    weights = {}
+    for script in range(1, highest + 1):
+        weight = 0
+        for at in range(TALLIES):
+            weight += tallies[script][at]
+        if weight:
+            weights[script] = weight
+    return weights, traits & UNSTABLE != 0
 
 
 cdef Py_ssize_t write(
-    Alphabet alphabet,
+    const Entry *entries,
     code_t *codes,
     Py_ssize_t length,
     const uint8_t *wanted,
     bint names,
     uint8_t *words,
-    Py_ssize_t *weights,
-) except -1:
-    # Whether a character is a letter is a coin's toss to the processor, so the loop writes every
-    # one and decides without a branch how far to move on.
-    cdef Entry *entries = <Entry *> &alphabet.memory[0]
-    cdef Entry *entry
-    cdef Py_ssize_t at, size = 0
-    cdef uint32_t utf8, is_letter, continues, is_capital, starts
-    cdef uint32_t inside = 0, has_initial = 0, is_titled = 0, kept = 1
-    for at in range(length):
-        entry = entries + codes[at]
-        if not entry.case:
-            alphabet._learn(codes[at], entry)
-        if not entry.length:
+) noexcept:
+    # Where a word ends is a coin's toss to the processor, so the outer loop writes every character
+    # and decides without a branch how far to move on. Only the few capitals leave it.
+    cdef Entry entry
+    cdef Py_ssize_t at = 0, size = 0, start, letters, after_title = -1
+    cdef uint32_t utf8, is_letter, inside = 0
+    cdef bint ends_small = False, follows_title
+    while at < length:
+        entry = entries[codes[at]]
+        is_letter = wanted[entry.script] | (inside & entry.traits & MARK)
+        if not entry.traits & CAPITAL or inside or not is_letter:
+            utf8 = SPACE ^ ((entry.utf8 ^ SPACE) & -is_letter)
+            memcpy(words + size, &utf8, 4)
+            size += inside ^ ((entry.length ^ inside) & -is_letter)
+            at, inside = at + 1, is_letter
             continue
-        weights[entry.script] += entry.weight
-        memcpy(&utf8, entry.utf8, 4)
-        continues = (entry.script == 0) & (utf8 != SPACE)
-        is_letter = (wanted[entry.script] & (entry.script != 0)) | (inside & continues)
-        is_capital, starts = entry.case >> 1, is_letter & ~inside
-        kept = choose(starts, names | (is_capital & is_titled) ^ 1, kept)
-        has_initial = choose(starts, is_capital, has_initial)
-        is_titled = choose(is_letter, has_initial & (~is_capital | starts & is_titled), is_titled)
-        utf8 = choose(is_letter, utf8, SPACE)
-        memcpy(words + size, &utf8, 4)
-        size += choose(is_letter, entry.length, inside) & -kept
-        inside = is_letter
+        start, letters, follows_title = size, 0, size == after_title
+        while at < length:
+            entry = entries[codes[at]]
+            if not (wanted[entry.script] or entry.traits & MARK):
+                break
+            memcpy(words + size, &entry.utf8, 4)
+            if entry.length:
+                letters, ends_small = letters + 1, not entry.traits & CAPITAL
+            at, size = at + 1, size + entry.length
+        words[size] = SPACE
+        size = start if follows_title and not names else size + 1
+        after_title = size if (follows_title if letters == 1 else ends_small) else -1
     words[size] = SPACE
-    return size + (inside & kept)
+    return size + inside

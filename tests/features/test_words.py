@@ -1,5 +1,7 @@
 """The compiled loops over words, against their twins."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -22,11 +24,8 @@ def index(texts, shortest):
 
 def classify(character):
     special = {" ": (" ", 0, 0), "-": ("", 0, 0), "\u0301": ("\u0301", 0, 0)}
-    return special.get(character) or (
-        character.lower(),
-        1 + (character > "z"),
-        1 + (character > "я"),
-    )
+    letter = character.lower(), 1 + (character > "z"), 1 + (character > "я")
+    return *special.get(character, letter), character == "\u0301"
 
 
 @pytest.mark.parametrize("letters", ["aB -", "aaBжЖ  -\u0301", "aB東𐌰  \u0301"])
@@ -36,7 +35,9 @@ def test_splitting(instruction_set, rng, letters):
         text = "".join(rng.choice(list(letters), size))
         wanted, names = [{1}, {2}, {1, 2}][size % 3], size % 4 == 0
         marks = bytes(script in wanted for script in range(words.SCRIPTS))
-        assert alphabet.split(text, marks, names) == twin.split(text, classify, wanted, names)
+        kept, weights = twin.split(text, classify, wanted, names)
+        assert alphabet.weigh(text) == (weights, "\u0301" in text)
+        assert alphabet.split(text, marks, names) == kept
 
 
 @pytest.mark.parametrize("shortest", [1, 2, 3])
@@ -86,5 +87,8 @@ def test_changes_of_spelling(instruction_set, rng):
     corpus = index([" ".join(lexicon) + " "], 3)
     places = corpus.vocabulary()[0]
     found = spelling.changes(corpus.joined, places[::2].copy(), places[1::2].copy())
-    assert found == twin.changes(lexicon[::2], lexicon[1::2])
-    assert len(found) > 10
+    found, wanted = Counter(found.tolist()), twin.changes(lexicon[::2], lexicon[1::2])
+    assert len(wanted) > 10
+    assert sorted((n, found[c >> 32 | c % 2**32 << 32]) for c, n in found.items()) == sorted(
+        (count, wanted[change[::-1]]) for change, count in wanted.items()
+    )

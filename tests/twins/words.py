@@ -9,7 +9,7 @@ import numpy as np
 def split(text, classify, wanted, names):
     words, weights = [[]], Counter()
     for character in text:
-        written, script, weight = classify(character)
+        written, script, weight, _ = classify(character)
         weights[script] += weight
         if script in wanted or (not script and written.strip() and words[-1]):
             words[-1].append((written, character.isupper()))
@@ -60,9 +60,5 @@ def changes(ours, theirs):
                 and old[:1] != new[:1]
                 and old[-1:] != new[-1:]
             ):
-                found[_code(old), _code(new)] += 1
-    return dict(found)
-
-
-def _code(letters):
-    return len(letters), *(int.from_bytes(end.encode()) for end in (letters[:1], letters[-1:]))
+                found[old, new] += 1
+    return found

@@ -9,6 +9,7 @@ from fastclust.features.text.scripts import UNSPACED
 from fastclust.features.text.words import script_of, text_of
 
 WORDS = 8
+TRIED = 200  # A group's most used words, among which they are sought.
 TEXTS_READ = 30  # Of each group; more would change little.
 WORDS_READ = 600  # Of each text.
 
@@ -20,24 +21,25 @@ def caption_groups(groups: Mapping[int, Sequence[Arrays]]) -> dict[int, tuple[st
     another group. Of equal words, the most used come first. In scripts that put no spaces between
     words, pairs of letters stand for them.
     """
-    scripts, shares, uses = {}, {}, {}
+    scripts, uses, users = {}, {}, {}
     for group, records in groups.items():
-        texts = [text_of(record) for record in records]
         scripts[group] = Counter(map(script_of, records)).most_common(1)[0][0]
-        words = [_words(text, scripts[group]) for text in texts]
+        words = [_words(text_of(record), scripts[group]) for record in records]
         uses[group] = Counter(chain.from_iterable(words))
-        users = Counter(chain.from_iterable(map(set, words)))
-        shares[group] = {word: count / len(texts) for word, count in users.items()}
+        users[group] = Counter(chain.from_iterable(map(set, words)))
 
-    top_two: dict[str, list[float]] = {}
-    for used in shares.values():
-        for word, share in used.items():
-            top_two[word] = sorted([*top_two.get(word, [0]), share])[-2:]
+    candidates = {group: [word for word, _ in uses[group].most_common(TRIED)] for group in groups}
+    top_two = dict.fromkeys(chain.from_iterable(candidates.values()), (0.0, 0.0))
+    for group, counts in users.items():
+        for word in counts.keys() & top_two.keys():
+            *_, second, first = sorted([*top_two[word], counts[word] / len(groups[group])])
+            top_two[word] = second, first
 
     captions = {}
-    for group, used in shares.items():
-        leads = sorted((top_two[word][0] - used[word], -uses[group][word], word) for word in used)
-        captions[group] = scripts[group], [word for lag, _, word in leads[:WORDS] if lag < 0]
+    for group, tried in candidates.items():
+        lags = (top_two[word][0] - users[group][word] / len(groups[group]) for word in tried)
+        ranked = sorted(zip(lags, (-uses[group][word] for word in tried), tried, strict=True))
+        captions[group] = scripts[group], [word for lag, _, word in ranked[:WORDS] if lag < 0]
     return captions
 
 

@@ -40,7 +40,7 @@ def _code(character: str) -> str:
 
 
 def _describe(text: str) -> Arrays:
-    text = plain(text)
+    text = unicodedata.normalize("NFKC", plain(text))
     words = text.translate({ord(character): _code(character) for character in set(text)}).split()
     codes = spread_sample(" ".join(words), MOST_CHARACTERS).replace(" ", "").encode()
     if len(codes) < FEWEST_LETTERS:

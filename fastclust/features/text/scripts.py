@@ -16,6 +16,7 @@ CONSONANTAL = {"Arabic", "Hebrew", "Syriac", "Ethiopic"}  # They give a vowel no
 FEWEST_BYTES = 40  # A text that has less besides its names keeps them, as a title must.
 KANA_SHARE = 0.1  # Japanese is mostly Han in some styles, but always has this much kana.
 VOWEL_POINTS = range(10, 36)  # The combining classes of Hebrew's and Arabic's, which are optional.
+HANGUL_LETTERS = range(0x1100, 0x1200)
 
 _names = [""]  # By number, in the order met.
 _numbering = threading.Lock()
@@ -24,24 +25,21 @@ _numbering = threading.Lock()
 def main_words(text: str) -> tuple[str, bytes]:
     """Name the script of most of `text`, and return its words in that script.
 
-    They are in lower case and UTF-8, with a space after each. Names belong to no language, so only
+    They are composed, in lower case and UTF-8, with a space after each. Names belong to no language, so only
     the first of several capitalized words in a row stays. With no letter, both are empty.
 
     >>> main_words("1. L'an 2024, да!"), main_words("東京へ行く")[0]
     (('Latin', b'l an '), 'Japanese')
     """
-    marks = _marks()
-    found, weights = _alphabet().split(text, marks, False)
-    script = _names[next(iter(weights), 0)]
-    if len(weights) > 1:
-        named = {_names[number]: weight for number, weight in weights.items()}
-        if named.get("Japanese", 0) > KANA_SHARE * named.get("Han", 0):
-            named["Japanese"] += named.pop("Han", 0)
-        script = max(sorted(named), key=named.__getitem__)
-        marks = _marks(script, "Han") if script == "Japanese" else _marks(script)
-        found = _alphabet().split(text, marks, False)[0]
+    alphabet = _alphabet()
+    weights, is_unstable = alphabet.weigh(text)
+    if is_unstable:
+        text = unicodedata.normalize("NFKC", text)
+        weights, _ = alphabet.weigh(text)
+    script = _heaviest(weights) if len(weights) > 1 else _names[next(iter(weights), 0)]
+    found = alphabet.split(text, _marks(script), False)
     if len(found) < FEWEST_BYTES:
-        found = _alphabet().split(text, marks, True)[0]
+        found = alphabet.split(text, _marks(script), True)
     if script == "Hangul":  # Its syllables are made of letters, and so are its endings.
         found = unicodedata.normalize("NFD", found.decode()).encode()
     return script, found
@@ -57,11 +55,18 @@ def _alphabet() -> "words.Alphabet":
     return words.Alphabet(_classify)
 
 
+def _heaviest(weights: dict[int, int]) -> str:
+    named = {_names[number]: weight for number, weight in weights.items()}
+    if named.get("Japanese", 0) > KANA_SHARE * named.get("Han", 0):
+        named["Japanese"] += named.pop("Han", 0)
+    return max(sorted(named), key=named.__getitem__)
+
+
 @cache
-def _marks(*scripts: str) -> bytes:
-    """Mark some scripts, or else all."""
-    numbers = set(map(_number, scripts))
-    return bytes(number in numbers or not scripts for number in range(words.SCRIPTS))
+def _marks(script: str) -> bytes:
+    """Mark the numbers of the letters that a script's words are made of."""
+    numbers = {_number(script), _number("Han" if script == "Japanese" else script)} - {0}
+    return bytes(number in numbers for number in range(words.SCRIPTS))
 
 
 def _number(script: str) -> int:
@@ -71,7 +76,15 @@ def _number(script: str) -> int:
         return _names.index(script)
 
 
-def _classify(character: str) -> tuple[str, int, int]:
+def _classify(character: str) -> tuple[str, int, int, bool]:
+    """Normalizing takes longer than all else, so say too whether it could change the words."""
+    normal = unicodedata.normalize("NFKC", character)
+    combines = unicodedata.category(character)[0] == "M" or ord(character) in HANGUL_LETTERS
+    changes = normal != character and any(_letter(each)[0] != " " for each in character + normal)
+    return *_letter(character), combines or changes
+
+
+def _letter(character: str) -> tuple[str, int, int]:
     category, name = unicodedata.category(character), unicodedata.name(character, "UNKNOWN")
     first, *rest = name.split()
     is_optional = unicodedata.combining(character) in VOWEL_POINTS or "TATWEEL" in rest

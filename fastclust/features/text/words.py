@@ -30,8 +30,8 @@ def spread_sample(text: str, most: int) -> str:
 
 
 def plain(text: str) -> str:
-    """Return a sample of `text`, composed, without addresses or markup."""
-    text = unicodedata.normalize("NFKC", spread_sample(text, MOST_SEARCHED))
+    """Return a sample of `text`, without addresses or markup."""
+    text = spread_sample(text, MOST_SEARCHED)
     if "<" in text or "@" in text or "&" in text or ("/" in text and "://" in text):
         return ADDRESSES_AND_TAGS.sub(" ", text)
     return text

@@ -1,60 +1,72 @@
 """Make the languages of several scripts as many as were asked for."""
 
+from typing import Any
+
 import numpy as np
 
 from fastclust.piles.texts.kinship import Kinship
 from fastclust.piles.texts.languages import Languages
+from fastclust.piles.texts.sample import Floats
 
 
 def recount(scripts: dict[str, Languages], wanted: int) -> dict[str, Languages]:
-    """Join the likeliest or cut the least likely to be one language, but keep the scripts apart.
+    """Cut or join groups until there are `wanted`, or one for each script.
 
     The samples must hold at least `wanted` texts.
     """
-    scripts = dict(scripts)
     while (lacking := wanted - sum(map(len, scripts.values()))) > 0:
-        cuts = {script: found.cuts() for script, found in scripts.items()}
-        worst = sorted(
-            (odds, script, at) for script in cuts for at, odds in enumerate(cuts[script][2])
-        )[: (lacking + 1) // 2]
-        for script, (halves, pairs, _) in cuts.items():
-            chosen = [at for _, its, at in worst if its == script]
-            scripts[script] = scripts[script].cut(halves, pairs[chosen])
+        scripts = _cut(scripts, (lacking + 1) // 2)
     if lacking == 0:
         return scripts
-    joiners = [_Joiner(found) for found in scripts.values()]
+    joiners = {script: _Joiner(found) for script, found in scripts.items()}
     for _ in range(min(-lacking, wanted - lacking - len(scripts))):
-        max(joiners, key=_Joiner.best_odds).join_best()
+        min(joiners.values(), key=_Joiner.least_cost).join_cheapest()
+    return {script: joiner.languages() for script, joiner in joiners.items()}
+
+
+def _cut(scripts: dict[str, Languages], count: int) -> dict[str, Languages]:
+    """Make the `count` cuts whose halves are least likely to be one language."""
+    cuts = {script: found.cuts() for script, found in scripts.items()}
+    offers = ((odds, script, at) for script in cuts for at, odds in enumerate(cuts[script][2]))
+    chosen = sorted(offers)[:count]
     return {
-        script: Languages(joiner.kinship.sample, joiner.kinship.labels)
-        for script, joiner in zip(scripts, joiners, strict=True)
+        script: scripts[script].cut(halves, pairs[[at for _, its, at in chosen if its == script]])
+        for script, (halves, pairs, _) in cuts.items()
     }
 
 
 class _Joiner:
-    """Joins the groups of one script. The odds of a pair are bounds until it comes to the top."""
+    """Joins the groups of one script. A pair's spelling is compared only when its turn comes."""
 
     def __init__(self, languages: Languages) -> None:
         self.kinship = Kinship(languages.sample, languages.labels)
-        self.odds = self.kinship.all_odds()
-        np.fill_diagonal(self.odds, -np.inf)
-        self.is_exact = self.odds == -np.inf
+        groups = np.arange(len(languages))
+        self.costs = self._costs(groups[:, np.newaxis], groups, self.kinship.all_odds())
+        np.fill_diagonal(self.costs, np.inf)
+        self.is_exact = np.zeros(self.costs.shape, bool)
 
-    def best_odds(self) -> float:
-        while not self.is_exact[pair := self._best()]:
-            self.odds[pair] = self.odds[pair[::-1]] = self.kinship.odds(*pair)
+    def least_cost(self) -> float:
+        while self.costs[pair := self._cheapest()] < np.inf and not self.is_exact[pair]:
+            self.costs[pair] = self.costs[pair[::-1]] = self._costs(*pair, self.kinship.odds(*pair))
             self.is_exact[pair] = self.is_exact[pair[::-1]] = True
-        return float(self.odds[pair])
+        return float(self.costs[pair])
 
-    def join_best(self) -> None:
-        kept, gone = self._best()
+    def join_cheapest(self) -> None:
+        kept, gone = self._cheapest()
         self.kinship.join(kept, gone)
-        self.odds[gone] = self.odds[:, gone] = -np.inf
-        for other in np.flatnonzero(self.odds[kept] > -np.inf).tolist():
-            odds = self.kinship.odds(kept, other, least=np.inf)
-            self.odds[kept, other] = self.odds[other, kept] = odds
-        self.is_exact[kept] = self.is_exact[:, kept] = self.odds[kept] == -np.inf
-        self.is_exact[gone] = self.is_exact[:, gone] = True
+        self.costs[gone] = self.costs[:, gone] = np.inf
+        others = np.flatnonzero(self.costs[kept] < np.inf)
+        odds = [self.kinship.odds(kept, other, least=np.inf) for other in others.tolist()]
+        self.costs[kept, others] = self.costs[others, kept] = self._costs(kept, others, odds)
+        self.is_exact[kept] = self.is_exact[:, kept] = False
 
-    def _best(self) -> tuple[int, int]:
-        return divmod(int(self.odds.argmax()), len(self.odds))
+    def languages(self) -> Languages:
+        return Languages(self.kinship.sample, self.kinship.labels)
+
+    def _costs(self, first: Any, second: Any, odds: Any) -> Floats:
+        """Weigh the surprise at a pair's being one language by the texts that it may misplace."""
+        sizes = self.kinship.sizes
+        return np.logaddexp(0, np.negative(odds)) / (1 / sizes[first] + 1 / sizes[second])
+
+    def _cheapest(self) -> tuple[int, int]:
+        return divmod(int(self.costs.argmin()), len(self.costs))

@@ -22,14 +22,17 @@ from fastclust.piles.texts.sample import ENDINGS, Floats, Rows, Sample
 RARE_ENDING = 2e-3  # The share that any ending is granted. Less trusts rare ones, and the topic.
 # The affinities at even odds, of two groups and of one text to a group. Higher ones part close
 # languages, and then genres.
-SAME_GROUPS, SAME_TEXT = 0.87, 0.8
+SAME_GROUPS, SAME_TEXT = 0.89, 0.8
 # A narrow genre fits a broad one but not the reverse, so the better direction gets this weight.
-ONE_WAY = 0.4
+ONE_WAY = 0.55
 NOISE = 0.85  # An affinity from n words is uncertain by this over the root of n,
 GENRE_WORDS = 700  # but never by less than with so many, since genres do differ.
 # The power of the ratio of two groups' sizes that multiplies their odds. More keeps a large group's
 # odd members in it, and also a lone text in a close language.
 PRIOR = 0.5
+# Texts were put in groups by these very words, which lowers the affinity of any two groups by about
+# this over the words in a text of each. More joins close languages where texts are short.
+CHOICE = 1.0
 CHANCE_PAIRS = 2  # Of equal endings, granted to each group so that a few words expect something.
 # In standard deviations, how much more often one group has a spelling where the other has a second
 # than the reverse. Genres reach 2.5; Serbian and Croatian about 4.5 with twenty texts each.
@@ -55,8 +58,7 @@ class Kinship:
         used, total = np.flatnonzero(self.counts[group] > 0), self.totals[group]
         counts = self.counts[group, used]
         self.scores[group, used] = _score(counts, total)
-        own = counts @ _score(counts - 1, total) + CHANCE_PAIRS * _score(1, total)
-        self.expected[group] = own / total
+        self.expected[group] = counts @ _score(counts - 1, total) / total + _chance(total)
 
     def join(self, group: int, other: int) -> None:
         """Add `other` to `group`."""
@@ -85,8 +87,9 @@ class Kinship:
         there, back = there / self.totals[first], back / self.totals[second]
         both = (there + back) / (self.expected[first] + self.expected[second])
         better = np.maximum(there / self.expected[second], back / self.expected[first])
+        brevity = self.sizes[first] / self.totals[first] + self.sizes[second] / self.totals[second]
         return _weigh(
-            (1 - ONE_WAY) * both + ONE_WAY * better - SAME_GROUPS,
+            (1 - ONE_WAY) * both + ONE_WAY * better - SAME_GROUPS + CHOICE * brevity,
             np.minimum(self.totals[first], self.totals[second]),
         ) + PRIOR * abs(np.log(self.sizes[first] / self.sizes[second]))
 
@@ -98,12 +101,23 @@ class Kinship:
             counts -= texts.repeats * is_member.repeat(texts.lengths)
             totals = np.maximum(totals - is_member * texts.lengths, 1)
         scores = _score(counts, totals.astype(np.float32).repeat(texts.lengths))
-        means = np.add.reduceat(scores, texts.lengths.cumsum() - texts.lengths) / texts.lengths
-        return _weigh(means / self.expected[labels] - SAME_TEXT, texts.lengths)
+        return _weigh(texts.means(scores) / self.expected[labels] - SAME_TEXT, texts.lengths)
 
     def prior(self, labels: Labels) -> Floats:
         """Return the odds that any text is in the language of each label."""
         return PRIOR * np.log(self.sizes[labels])
+
+
+def pair_odds(sample: Sample, others: Labels) -> Floats:
+    """Return the odds that each text is in the language of each in its row of `others`."""
+    texts, lengths = np.arange(len(sample)), sample.lengths
+    totals = lengths.astype(np.float32).repeat(lengths)
+    scores = np.zeros(len(sample) * ENDINGS, np.float32)
+    scores[sample.ending_keys(texts)] = _score(sample.repeats, totals)
+    expected = sample.means(_score(sample.repeats - 1, totals)) + _chance(lengths)
+    there = np.array([sample.means(scores.take(sample.ending_keys(each))) for each in others.T])
+    affinities = 2 * there / (expected + expected[others.T])
+    return _weigh(affinities - SAME_GROUPS, np.minimum(lengths, lengths[others.T])).T
 
 
 def regularity(sample: Sample, first: NDArray[np.bool_], second: NDArray[np.bool_]) -> float:
@@ -119,13 +133,20 @@ def regularity(sample: Sample, first: NDArray[np.bool_], second: NDArray[np.bool
     for ours, theirs in (uses, uses[::-1]):
         own = np.flatnonzero((ours > 0) & (theirs == 0))
         vocabularies.append(sample.places[own[np.argsort(-ours[own], kind="stable")[:MOST_WORDS]]])
-    changes = spelling.changes(sample.corpus.joined, *vocabularies)
-    pairs = ((count, changes.get(change[::-1], 0)) for change, count in changes.items())
-    return max(((count - back) / (count + back) ** 0.5 for count, back in pairs), default=0.0)
+    found = spelling.changes(sample.corpus.joined, *vocabularies)
+    found.sort()
+    changes, counts = np.unique(found, return_counts=True)
+    reverses = changes << 32 | changes >> 32
+    back = found.searchsorted(reverses, "right") - found.searchsorted(reverses)
+    return float(((counts - back) / np.sqrt(counts + back)).max(initial=0))
 
 
 def _score(counts: Any, total: Any) -> Rows:
     return np.log(1 + counts / (RARE_ENDING * total), dtype=np.float32)
+
+
+def _chance(total: Any) -> Floats:
+    return CHANCE_PAIRS * _score(1, total) / total
 
 
 def _weigh(lead: Any, words: Any) -> Floats:

@@ -12,6 +12,7 @@ from fastclust.piles.texts.sample import RARE_RUN, Floats, Models, Rows, Sample,
 
 RESTLESS = 0.03  # While a larger share of the texts moves, groups are too mixed to be judged.
 MOST_PASSES = 40
+IDLE_PASSES = 3  # Without a join. Some texts swap groups for ever.
 CHANCE_RUNS = 10  # Like `kinship.CHANCE_PAIRS`.
 # A cut is chosen to be the worst for its group, so the odds against the halves must be this long.
 CUT_ODDS = -1.0
@@ -98,7 +99,7 @@ class Languages:
 
     def _joined(self) -> "Languages":
         """In turn, move each text to the group that predicts it best, and join the closest."""
-        found, has_rested = self, False
+        found, has_rested, idle = self, False, 0
         for _ in range(MOST_PASSES):
             if len(found) == 1:
                 break
@@ -106,10 +107,11 @@ class Languages:
             moved = np.where(is_alone, found.labels, found.scores.argmax(axis=1))
             has_rested = not has_rested and np.mean(moved != found.labels) > RESTLESS
             into = np.arange(len(found)) if has_rested else found._join_some()
-            is_done = not has_rested and len(set(into)) == len(found)
-            if (into[moved] != found.labels).any():
-                found = Languages(self.sample, into[moved])
-            if is_done:
+            idle = idle + 1 if len(set(into)) == len(found) else 0
+            if (into[moved] == found.labels).all():
+                break
+            found = Languages(self.sample, into[moved])
+            if idle == IDLE_PASSES:
                 break
         return found
 

@@ -25,6 +25,9 @@ MOST_LANGUAGES = 1000  # Their models take memory, and more groups than this are
 # The log odds that a later text is in an earlier language. More places odd and short texts, and
 # also strangers.
 FAMILIAR = 1.0
+# The more languages a pile has, the more are sisters that nothing told apart. Each adds this to the
+# share of texts that are in a sister's group, up to a limit.
+SISTERS, MOST_SISTERS = 6e-4, 0.15
 
 
 class ByLanguage:
@@ -44,7 +47,9 @@ class ByLanguage:
             return found._replace(labels=renumbered(found.labels * (scripts.max() + 1) + scripts))
         census = Census(records, settings)
         census.discover()
-        return _groups(census, _at_most(census.labels(), wanted))
+        labels = census.labels()
+        vetted = 1 - min(SISTERS * labels.max(initial=0), MOST_SISTERS)
+        return _groups(census, _at_most(labels, wanted), vetted)
 
     def place(
         self, known: Sequence[Arrays], labels: Labels, records: Sequence[Arrays], settings: Settings
@@ -112,8 +117,8 @@ def _by_vectors(descriptor: Descriptor[Any]) -> Method:
     return ByDistance(descriptor)
 
 
-def _groups(census: Census, labels: Labels) -> Groups:
-    sure = confidence(census.verdicts)
+def _groups(census: Census, labels: Labels, ceiling: float = 1.0) -> Groups:
+    sure = ceiling * confidence(census.verdicts)
     similarities = partial(_similarities, census.records, census.settings)
     return Groups(labels, sure, sure * np.logaddexp(0, census.verdicts.evidence), similarities)
 

@@ -3,13 +3,16 @@
 import numpy as np
 
 from fastclust.piles.method import Labels, Settings
+from fastclust.piles.texts.kinship import pair_odds
 from fastclust.piles.texts.sample import Sample, members
 
 NEIGHBORS = 7  # More steady the pieces of common languages, and tie rare ones to their kin.
+# Neighbors with lower log odds of being one language get no edge, so a lone text starts alone.
+LEAST_ODDS = -1.0
 ONE_SIDED = 0.1  # The weight of an edge that only one of its ends asks for.
 # The resolution is the number of texts over this, which makes pieces of about half as many.
 # Smaller pieces are purer, but say less of their language and take longer to join.
-TEXTS_PER_RESOLUTION = 16
+TEXTS_PER_RESOLUTION = 30
 LOWEST_RESOLUTION = 3.0
 AXIS_TEXTS = 100  # Of a group, from which its principal axis is found.
 HALVING_MOVES = 3
@@ -29,6 +32,7 @@ def find_pieces(sample: Sample, settings: Settings) -> Labels:
     np.fill_diagonal(likeness, -np.inf)
     nearest = np.argpartition(likeness, -size, axis=1)[:, -size:]
     weights = np.take_along_axis(likeness, nearest, axis=1).clip(0).astype(float) ** 2
+    weights *= pair_odds(sample, nearest) > LEAST_ODDS
     starts = np.arange(count + 1) * size
     edges = csr_array((weights.ravel(), nearest.ravel(), starts), shape=likeness.shape)
     graph = (1 - ONE_SIDED) * edges.minimum(edges.T) + ONE_SIDED * edges.maximum(edges.T)

@@ -19,7 +19,7 @@ Rows = NDArray[np.float32]
 RARE_RUN = 1e-4
 ENDINGS = 2**13  # The columns that endings are hashed to.
 # Those of a profile. Fewer are compared sooner, and blur close languages.
-PROFILE_RUN_BITS, PROFILE_ENDINGS = 12, 2**11
+PROFILE_RUN_BITS, PROFILE_ENDINGS = 11, 2**10
 
 
 class Models(NamedTuple):
@@ -71,6 +71,10 @@ class Sample:
     def ending_keys(self, labels: Labels) -> Labels:
         """Return for each word its place in a flat table of groups by endings."""
         return (labels * ENDINGS).repeat(self.lengths) + self.endings
+
+    def means(self, values: Rows) -> Floats:
+        """Return each text's mean of `values`, which has one for each word."""
+        return np.add.reduceat(values, self.lengths.cumsum() - self.lengths) / self.lengths
 
     @cached_property
     def repeats(self) -> Labels:
