@@ -115,7 +115,7 @@ class _Package:
 
     def text(self) -> str:
         if "META-INF/container.xml" in self._names:
-            return "\n".join(html_text(decode_text(part).text) for part in self._chapters())
+            return "\n".join(visible_text(decode_text(part).text) for part in self._chapters())
         if "content.xml" in self._names:
             manifest = "META-INF/manifest.xml"
             if manifest in self._names and b"encryption-data" in self._read(manifest):

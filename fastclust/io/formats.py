@@ -37,13 +37,13 @@ REFUSED = {
         rb"\0...(ftyp|moov|mdat|wide)|RIFF....(AVI |WAVE)|\x1aE\xdf\xa3|\0\0\x01[\xb3\xba]"
         rb"|OggS\0|fLaC|ID3[\2-\4]|FLV\x01|0&\xb2u"
     ),
-    "an archive, or an office file but DOCX and ODT; unpack it, or export it as PDF": (
+    "an archive, or an office file other than DOCX and ODT; unpack it, or export it as PDF": (
         rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\xd0\xcf\x11\xe0|\{\\rtf"
     ),
     "DjVu is not supported; export it as PDF": rb"AT&TFORM",
 }
 # Anything may come before a PDF's header. A text that quotes the header has no object after it.
-PDF = re.compile(rb"\A[^\w]{0,64}%PDF-\d|%PDF-\d\.\d\s+(%[^\r\n]*\s+)*\d+ \d+ obj")
+PDF = re.compile(rb"\A[^\w]{0,64}%PDF-\d|%PDF-\d\.\d\s++(%[^\r\n]*+\s++)*+\d+ \d+ obj")
 CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a]")
 # A DOCX, ODT or EPUB most often starts with a member whose name gives it away.
 PACKAGE = re.compile(rb"\0(mimetype|word/|\[Content_Types\].xml)")

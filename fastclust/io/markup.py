@@ -24,13 +24,13 @@ def visible_text(text: str) -> str:
     """
     if text.find("<", 0, SNIFFED) < 0:
         return text
-    if HTML.search(text, 0, SNIFFED):
+    if HTML.search(text, 0, SNIFFED) and not text.lstrip().startswith("<?xml"):
         return html_text(text)
     if not OPENS_WITH_TAG.match(text):
         return text
     try:
         root = parse_xml(text.lstrip().encode(errors="replace"), "utf-8")
-    except UnreadableError:  # A fragment, or a file that breaks off.
+    except UnreadableError:  # A fragment, a file that breaks off, or XHTML with named entities.
         return html_text(text)
     return text_in(root)
 

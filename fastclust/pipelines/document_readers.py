@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
+from io import FileIO
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -75,7 +75,10 @@ def _reader_of_text(
 def _open_text(file: File) -> AbstractContextManager[bytes]:
     if file.stamp.size > MAX_TEXT_BYTES:
         raise UnreadableError(TOO_LARGE)
-    return nullcontext(Path(file.path).read_bytes() if file.content is None else file.content)
+    if file.content is not None:
+        return nullcontext(file.content)
+    with FileIO(file.path) as stream:  # A Path and a buffer take longer than reading a short text.
+        return nullcontext(stream.readall())
 
 
 @contextmanager

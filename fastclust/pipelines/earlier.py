@@ -4,7 +4,6 @@ The members are the result's own records, under their final numbers. A result th
 with ``like=`` also carries those that it was given, since a batch may lack some of the groups.
 """
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -96,13 +95,13 @@ def remember(
 def _own(state: State, roster: Roster, descriptor: str) -> Members:
     """Return the first members of each group in order of content hash, which is as if by lot."""
     records = [record for (record,) in state.scan(USABLE_RECORDS, [f"{descriptor}@"])]
-    numbers = roster.numbers_of_records(state, records)
-    return {
-        number: state.records(
-            [records[at] for at in np.flatnonzero(numbers == number)[:MEMBERS_KEPT]]
-        )
-        for number in np.unique(numbers[numbers >= 0]).tolist()
-    }
+    members: dict[int, list[int]] = {}
+    for record, number in zip(
+        records, roster.numbers_of_records(state, records).tolist(), strict=True
+    ):
+        members.setdefault(number, []).append(record)
+    members.pop(-1, None)
+    return {number: state.records(each[:MEMBERS_KEPT]) for number, each in members.items()}
 
 
 def _carried(state: State, kind: str) -> Members:
@@ -123,17 +122,15 @@ def _migrated(state: State, own: dict[str, Members]) -> tuple[dict[str, Members]
     """
     if texts := own.get("texts"):
         own["texts"] = {number: list(map(upgrade_record, texts[number])) for number in texts}
-    numbers: Iterable[int] = (
-        number
-        for kind, groups in own.items()
-        for number in (state.arrays(f"groups/{kind}") or {"numbers": np.empty(0)})[
-            "numbers"
-        ].tolist()
-        if number not in groups
-    )
-    if not (lacking := ", ".join(map(str, sorted(numbers)))):
+    numbers = {number for kind in own for number in _released_numbers(state, kind)}
+    if not (lacking := ", ".join(map(str, sorted(numbers.difference(*own.values()))))):
         return own, []
     return own, [
         f"The earlier result holds no file of these groups, so none can join them: {lacking}. "
         "Give --like the folder of the run that found them."
     ]
+
+
+def _released_numbers(state: State, kind: str) -> list[int]:
+    model = state.arrays(f"groups/{kind}")
+    return model["numbers"].tolist() if model else []

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from fastclust.io.state import Records
 from fastclust.piles.method import Groups, Labels, Method, Settings
 from fastclust.pipelines.earlier import Earlier, remember
 from fastclust.pipelines.run import Run
+from fastclust.pipelines.tasks import look_at
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -92,7 +93,7 @@ def group(
     Each kind of input is a pile with groups of its own. `choices` are the options that a later
     run must share with this one.
     """
-    answers: list[tuple[dict[int, int], Groups]] = []
+    answers: list[_Answer] = []
     descriptors = {}
     first = 0  # The number of a pile's first group.
     for kind, pile in piles.items():
@@ -114,28 +115,43 @@ def group(
             for row in pile.rows:
                 row.reason = row.reason or f"the earlier result has no {kind}"
             continue
-        _fill(pile.rows, place, found, first)
+        answers.append(_Answer(place, found))
+        _fill(pile.rows, answers[-1], first)
         first += 0 if earlier else int(found.labels.max()) + 1
-        answers.append((place, found))
         descriptors[kind] = pile.method.descriptor.name
         run.progress("Grouping", 1, 1)
 
-    def similarities(indices: Labels) -> "csr_array":
-        records = [rows[index].record or 0 for index in indices]
-        place, found = next(answer for answer in answers if records[0] in answer[0])
-        return found.similarities(np.array([place[record] for record in records]))
-
     with run.state.transaction():
-        run.settle(rows, similarities, like=earlier and earlier.folder)
+        run.settle(rows, partial(_similarities, rows, answers), like=earlier and earlier.folder)
         remember(run.state, choices, descriptors, earlier)
-    return [
-        *(earlier.notes if earlier else ()),
-        *(note for _, each in answers for note in each.notes),
-    ]
+    notes = [note for _, found in answers for note in found.notes]
+    return earlier.notes + notes if earlier else notes
 
 
-def _fill(rows: Sequence[Row], place: dict[int, int], found: Groups, first: int) -> None:
-    """Fill in the rows, given each record's place in `found` and the number of its `first` group."""
+class _Answer(NamedTuple):
+    """What a method found, and the place in it of each record."""
+
+    place: dict[int, int]
+    found: Groups
+
+
+def _similarities(rows: list[Row], answers: list[_Answer], indices: Labels) -> "csr_array":
+    """Return the graph among some rows. A name can put rows of several piles in one group."""
+    from scipy.sparse import block_diag, csr_array
+
+    blocks, order = [], []
+    for place, found in answers:
+        places = np.array([place.get(rows[index].record or 0, -1) for index in indices])
+        if len(members := np.flatnonzero(places >= 0)):
+            blocks.append(found.similarities(places[members]))
+            order.append(members)
+    back = np.argsort(np.concatenate(order))
+    return csr_array(block_diag(blocks))[back][:, back]
+
+
+def _fill(rows: Sequence[Row], answer: _Answer, first: int) -> None:
+    """Fill in the rows of a pile whose groups are numbered from `first`."""
+    place, found = answer
     labels, confidence, typicality = (column.tolist() for column in found[:3])
     for row in rows:
         if (at := place.get(row.record or 0)) is None:
@@ -151,7 +167,7 @@ def _sequence(rows: Sequence[Row], place: dict[int, int], order: Order) -> NDArr
     """Return the places of the records by name or time, then page. A copy counts once."""
 
     def key(row: Row) -> tuple[Any, ...]:
-        time = Path(row.name).stat().st_mtime_ns if order == "time" else 0
+        time = look_at(row.name).stamp.modified if order == "time" else 0
         return time, natural_key(row.name), row.page or 0
 
     ordered = sorted((row for row in rows if row.record in place), key=key)

@@ -53,6 +53,8 @@ HTML = (
     "<!DOCTYPE html><html><head><style>p {color: red}</style><script>if (a<b) go()</script>"
     f"</head><body><!-- a comment --><p>{SPLIT.format('<b>', '</b>', '<br>')}"
 )
+XHTML = """<?xml version="1.0"?><!DOCTYPE html PUBLIC "-//W3C//DTD XHTML 1.1//EN" "xhtml11.dtd">
+<html xmlns="urn:h"><head><title/><script src="a.js"/></head><body><p>{}</p></body></html>"""
 ALTO = f"""<?xml version="1.0"?><alto xmlns="urn:alto"><fileName>scan</fileName>
 {"".join(f'<String ID="w" CONTENT="{word}"/><SP/>' for word in WORDS)}</alto>"""
 TEI = f"""<TEI xmlns="urn:tei"><teiHeader><p>Licence</p></teiHeader><?pi no?>
@@ -65,6 +67,8 @@ FORMS = {
     "utf-16 html": HTML.encode("utf-16"),
     "declared html": f'<html><meta charset="koi8-r"><p>{TEXT}'.encode("koi8-r"),
     "deep html": f"<html>{'<div>' * 400}{TEXT}".encode(),
+    "xhtml": XHTML.format(TEXT).encode(),
+    "xhtml with entities": XHTML.format(TEXT.replace(" ", "&nbsp;")).encode(),
     "fragment": f"<p>{TEXT}<p><script>go()</script>".encode(),
     "alto": ALTO.encode(),
     "cut alto": ALTO[:-7].encode(),

@@ -12,6 +12,7 @@ from tests.samples import text_pdf
         "GIF89a added animation",
         "fLaC is a codec",
         "A PDF starts with\n%PDF-1.7\nand goes on",
+        "Odd %PDF-1.7" + " %" * 200,
         "{braces} and, commas\nin, prose",
     ],
 )

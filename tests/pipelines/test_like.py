@@ -84,6 +84,22 @@ def test_corrections_and_names_reach_later_batches_even_through_one_that_lacks_t
     assert found == [(one, "one"), (two, "two"), (two, "two")]
 
 
+def test_a_new_name_may_contest_a_group_of_texts_and_scans(tmp_path):
+    def write(folder, start):
+        write_texts(folder, [4], start)
+        for seed in range(3):
+            scan(prose(0, start + seed)).save(folder / f"{seed}.png")
+        return folder
+
+    old, new = write(tmp_path / "old", 0), write(tmp_path / "new", 50)
+    names = dict.fromkeys([old / "0.png", old / "language0/0.txt"], "both")
+    assert len(cluster_documents(old, names=names, output=tmp_path / "first").groups) == 1
+    names = {new / "0.png": "scanned", new / "language0/50.txt": "typed"}
+    labels = cluster_documents(new, like=tmp_path / "first", names=names).labels.tolist()
+    assert labels[0] not in labels[3:]
+    assert labels[3] not in labels[:3]
+
+
 @pytest.fixture
 def released(tmp_path):
     """Return the output folders that ``released/make_like.py`` had release 0.1.0 write."""
