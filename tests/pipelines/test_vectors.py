@@ -24,7 +24,7 @@ def test_columns_in_different_units_are_standardized(tmp_path):
     wine = load_wine()
     path = save(tmp_path / "wine.csv", wine.data, wine.feature_names)
     result = cluster_vectors(path, 3)
-    assert adjusted_rand_score(wine.target, result.labels) > 0.65  # Unscaled, it is below 0.4.
+    assert adjusted_rand_score(wine.target, result.labels) > 0.65  # Unscaled, it is about 0.4.
     assert "column 13 ('proline') would outweigh" in result.notes[1]
     assert not is_scaled(cluster_vectors(path, 3, scale="none"))
 

@@ -79,8 +79,6 @@ def is_series(headings: Iterable[str | None]) -> bool:
 
 def kind_of(cells: list[str], *, is_first: bool = False) -> Kind:
     """Tell what a column of text holds. Stray cells among numbers are for the parser to name."""
-    if is_first and all(map(str.isdigit, cells)) and any(re.match(r"0\d", c) for c in cells):
-        return "text"
     if are_plain(cells):
         return "number"
     words = [c for c in cells if any_number(c.strip(_MARKS)) is None and not _LIST.fullmatch(c)]
@@ -186,10 +184,12 @@ def _is_headed_id(column: Column) -> bool:
 
 
 def _is_key(column: Column, *, is_first: bool) -> bool:
-    """Tell a first column of whole numbers that is headed as ids. ``NO`` may be nitric oxide."""
+    """Tell a first column of whole numbers with leading zeros, or that is headed as ids."""
     if not is_first or column.kind != "number" or not all(map(is_integer, column.cells)):
         return False
-    if (column.heading or "").lower() == "no":
+    if any(re.match(r"0\d", cell) for cell in column.cells):
+        return True
+    if (column.heading or "").lower() == "no":  # It may be nitric oxide.
         return all(int(a) + 1 == int(b) for a, b in itertools.pairwise(column.cells))
     return names_ids(column.heading or "")
 

@@ -91,3 +91,7 @@ def test_columns_are_dropped_by_heading_or_number_whatever_they_hold(read):
     assert read(content, drop=["age", 3]).vectors.ravel().tolist() == X.tolist()
     with pytest.raises(UsageError, match="no column 'weight' to drop"):
         read(content, drop="weight")
+
+
+def test_leading_zeros_are_values_if_there_are_no_ids(read):
+    assert read("01,2.5\n02,3.5", id_column="none").vectors.tolist() == [[1, 2.5], [2, 3.5]]
