@@ -35,7 +35,7 @@ Affine = NDArray[np.floating[Any]]
 PIXELS = 250_000
 KEYPOINTS = 1500
 ENLARGEMENT = 1.6  # Of the coarser photo, which lets the detector find its finest blobs.
-DISCOUNT = 0.9  # On the evidence, since more keypoints also agree more by chance.
+DISCOUNT = 0.85  # On the evidence, since more keypoints also agree more by chance.
 
 STRAY = 20.0  # Pixels from the rough map, beyond which a match does not shape it.
 STIFFNESS = 300.0  # Holds the map to a similarity where the matches say little.

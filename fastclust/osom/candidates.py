@@ -24,7 +24,7 @@ class Tier(NamedTuple):
     keys
         How many keys its sources are screened by.
     misses
-        How many of them may then fail to respond.
+        How many of them may then fail to be even borderline.
     """
 
     stop: int | None
@@ -35,10 +35,9 @@ class Tier(NamedTuple):
 TIERS = (Tier(48, 8, 3), Tier(None, 4, 1))
 SETTLED = 2  # So many responders spare the later tiers.
 MAX_RESPONDERS = 12  # More give COLMAP more pairs, and change no scene.
-# The screen misses most weak overlaps, which yet tend to be among the first winners. So the winner
-# of rank r gains PRIOR / r of promise, and one with less than HOPELESS is not matched. Both are for
-# each key.
-PRIOR, HOPELESS = 0.6, 0.2
+# The screen misses some weak overlaps, which yet tend to be among the first winners. So promise is
+# lowered by so much for each factor e in rank.
+PRIOR = 0.04
 
 
 def respond(
@@ -64,8 +63,7 @@ def respond(
         for index in _order(endings, view, start, keys) if len(tier) > misses else range(len(tier)):
             if overlap := geometric_response(endings[index], view, settings):
                 responders[tier[index]] = overlap
-            if overlap and overlap.evidence > settings.least_evidence:
-                verified += 1
+                verified += overlap.evidence > settings.least_evidence
             else:
                 misses -= 1
             if not misses or verified == most:
@@ -83,6 +81,6 @@ def only_verified(responders: Responders, settings: Settings) -> Responders:
 
 
 def _order(endings: Sequence[View], view: View, start: int, keys: int) -> list[int]:
-    scores = promise(endings, view, keys) / keys + PRIOR / (start + 1 + np.arange(len(endings)))
-    order = np.argsort(-scores, kind="stable")
-    return [int(index) for index in order[: np.count_nonzero(scores > HOPELESS)]]
+    scores = promise(endings, view, keys) - PRIOR * np.log(start + 1 + np.arange(len(endings)))
+    order: list[int] = np.argsort(-scores, kind="stable").tolist()
+    return order

@@ -22,7 +22,7 @@ Rows = NDArray[Any]
 # its own scene. So the photo is first moved away from the mean of its neighborhood.
 REFERENCES = 4096  # The first neurons, among which that is sought. More fit it closer, slower.
 NEIGHBORHOOD = slice(8, 120)  # The very nearest may well be its scene.
-CENTERING = 2.3  # Times its distance from that mean. Less leaves hubs; more amplifies noise.
+CENTERING = 1.2  # Times its distance from that mean. Less leaves hubs; more amplifies noise.
 INDEXED = 24_000  # With fewer neurons the exact search is about as fast as the index.
 
 

@@ -10,8 +10,8 @@ from fastclust.osom.response import geometric_response
 from fastclust.threads import map_threads
 
 # Weak links between two large, well-knit groups are more likely a poster, a passing bus or a row
-# of like windows than an overlap. Together they must be worth a share of a typical link of the
-# weaker group. A larger share parts more neighbors in a street, and more sides of one building.
+# of like windows than an overlap. Together they must be worth a share of a typical link within
+# them. A larger share parts more neighbors in a street, and more sides of one building.
 WORTH = 1 / 3
 LARGE = 4
 WELL_KNIT = 1.25  # Links for each photo. A chain, such as a walk along a street, has fewer.
@@ -50,13 +50,17 @@ class _Groups:
     def standard(self, pair: Pair) -> float:
         """Return the evidence that links like `pair` are judged by; 0 if they raise no doubt."""
         first, second = self.ends(pair)
-        return 0.0 if first == second else min(self._typical(first), self._typical(second))
+        return (
+            0.0
+            if first == second
+            else WORTH * math.sqrt(self._typical(first) * self._typical(second))
+        )
 
     def _typical(self, group: int) -> float:
         size, links = self._sizes[group], self._links[group]
         if size < LARGE or links < WELL_KNIT * size:
             return 0.0
-        return WORTH * min(math.exp(self._logs[group] / links), HIGHEST_STANDARD)
+        return min(math.exp(self._logs[group] / links), HIGHEST_STANDARD)
 
 
 def find_scenes(network: Network, photos: Sequence[int]) -> list[list[int]]:

@@ -2,8 +2,13 @@
 
 A code of 256 bits is read as 16 keys, and two codes are compared only if they share the low bits
 of one. That finds most close matches in a sixtieth of the comparisons.
+
+References
+----------
+Norouzi, Punjani and Fleet, "Fast search in Hamming space with multi-index hashing", CVPR 2012.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,10 +17,9 @@ from numba import types
 from numpy.typing import NDArray
 
 from fastclust._engine import vectors as v
-from fastclust.osom.geometry import MOTION_ROWS, NEIGHBORS, Floats, Indices, count_support
+from fastclust.osom.geometry import MOTION_ROWS, Floats, Indices, count_support
 from fastclust.osom.store import View
 
-Bits = NDArray[np.uint8]
 Keys = NDArray[np.uint16]
 
 CODE_BYTES = 32
@@ -28,6 +32,12 @@ LIMIT = 78  # Codes that differ in so many bits do not match.
 NO_MATCH = LIMIT << PLACE_BITS
 MAX_MATCHES = 192  # Enough to tell; counting their support takes quadratic time.
 SCREEN_ROWS = 2000  # The strongest keypoints of a photo.
+
+# A match earns by the number of matches that move with it, times a share that falls from 1 to 0
+# between these distances. So few are found that even one without support says something.
+SUPPORT_CREDIT = (0.1, 0.5, 1.0, 1.5, 2.0)
+NEAR_BITS, FAR_BITS = 40, 85
+FEW_MATCHES = 10  # Added to a source's count, or one with hardly any would stand out by chance.
 
 GROUP = 4  # Keys that are looked up together.
 EACH_FIELD, BORROWED = 0x0001_0001_0001_0001, 0x4000
@@ -43,54 +53,40 @@ def can_screen(view: View, metric: str) -> bool:
 def promise(sources: Sequence[View], view: View, keys: int) -> NDArray[np.float64]:
     """Return a quick estimate of each source's response.
 
-    A descriptor that finds support in many of them, such as one on a watermark, counts little in
-    each. That also favors a source that shows a part of the photo which the others lack.
+    It is the credit of the matches over the root of their number. A descriptor that matches in
+    many sources, such as one on a watermark, counts little in each. Fewer `keys` take less time
+    and find fewer matches, of which the first `MAX_MATCHES` count. Nothing is checked.
     """
-    support = screen(
-        view.descriptors[:SCREEN_ROWS],
-        view.keypoints,
-        [source.descriptors[:SCREEN_ROWS] for source in sources],
-        [source.keypoints[:SCREEN_ROWS] for source in sources],
-        keys,
-    )
-    source, row = np.divmod(np.flatnonzero(support > 1), support.shape[1])
-    votes = np.minimum(support[source, row] - 1, NEIGHBORS) / np.sqrt(np.bincount(row)[row])
-    return np.bincount(source, votes, len(sources)).astype(np.float64)
-
-
-def screen(
-    codes: Bits,
-    keypoints: Floats,
-    other_codes: Sequence[Bits],
-    other_keypoints: Sequence[Floats],
-    n_keys: int = KEYS,
-) -> Bits:
-    """Return the support of each code's match in each other photo, shape (others, codes).
-
-    Fewer keys take less time and find fewer matches, of which the first `MAX_MATCHES` count. All
-    arrays are C-contiguous, with at most 65,536 rows, and nothing is checked.
-    """
+    codes, scores = view.descriptors[:SCREEN_ROWS], np.zeros(len(sources))
+    if not len(codes):
+        return scores
+    if any(len(source.descriptors) > SCREEN_ROWS for source in sources):
+        sources = [
+            View(s.descriptors[:SCREEN_ROWS], s.keypoints[:SCREEN_ROWS], s.size) for s in sources
+        ]
     # Unlike numpy.concatenate, joining does not hand the GIL back and forth for each array.
     join: Any = b"".join
-    joined, points = join(other_codes), np.frombuffer(join(other_keypoints), np.float32)
+    joined, points = join([s.descriptors for s in sources]), join([s.keypoints for s in sources])
     own = v.aligned_empty(codes.shape, np.uint8)
     own[:] = codes
-    found = np.zeros((len(other_codes), len(codes)), np.uint8)
-    if len(codes):
-        _screen(
-            *_keys_and_words(v.readable(own)),
-            v.readable(keypoints),
-            *_keys_and_words(joined),
-            points.reshape(-1, 4),
-            np.array([len(other) for other in other_codes], np.intp),
-            np.zeros(min(n_keys + -n_keys % GROUP, KEYS) * SLOTS, np.uint16),
-            np.empty(len(codes), np.int32),
-            np.empty((MAX_MATCHES, 2), np.int32),
-            np.zeros((MOTION_ROWS, MAX_MATCHES), np.float32),
-            np.empty(MAX_MATCHES, np.int32),
-            found,
-        )
-    return found
+    lengths = np.array([len(source.descriptors) for source in sources], np.intp)
+    rows = np.empty((len(sources), MAX_MATCHES), np.int32)
+    credits = np.empty(rows.shape, np.float32)
+    _screen(
+        *_keys_and_words(v.readable(own)),
+        v.readable(view.keypoints),
+        *_keys_and_words(joined),
+        np.frombuffer(points, np.float32).reshape(-1, 4),
+        lengths,
+        np.zeros(min(keys + -keys % GROUP, KEYS) * SLOTS, np.uint16),
+        np.empty(len(codes), np.int32),
+        np.empty((MAX_MATCHES, 2), np.int32),
+        np.zeros((MOTION_ROWS, MAX_MATCHES), np.float32),
+        rows,
+        credits,
+        scores,
+    )
+    return scores
 
 
 def _keys_and_words(codes: Any) -> tuple[Keys, NDArray[np.int64]]:
@@ -110,10 +106,14 @@ def _screen(
     closest: Indices,
     pairs: Indices,
     motions: Floats,
-    support: Indices,
-    found: Bits,
+    rows: Indices,
+    credits: Floats,
+    scores: NDArray[np.float64],
 ) -> None:
-    """Fill `found`. A slot of `table` holds one row, and row 0 if empty: a lookup needs no test."""
+    """Fill `scores`, and leave in `lengths` each source's number of matches.
+
+    A slot of `table` holds one row, and row 0 if empty: a lookup needs no test.
+    """
     n_keys = len(table) // SLOTS
     for row in range(len(closest) - 1, -1, -1):
         for key in range(n_keys):
@@ -131,10 +131,35 @@ def _screen(
             count += closest[row] < NO_MATCH
             if count == MAX_MATCHES:
                 break
-        count_support(keypoints, other_keypoints, pairs, count, motions, support)
+        count_support(keypoints, other_keypoints, pairs, count, motions, rows[other])
         for match in range(count):
-            found[other, pairs[match, 0]] = support[match]
-        start += lengths[other]
+            support, row = min(rows[other, match], len(SUPPORT_CREDIT) - 1), pairs[match, 0]
+            nearness = (FAR_BITS - (closest[row] >> PLACE_BITS)) / (FAR_BITS - NEAR_BITS)
+            rows[other, match], credits[other, match] = (
+                row,
+                SUPPORT_CREDIT[support] * min(nearness, 1),
+            )
+        start, lengths[other] = start + lengths[other], count
+    _add_up(rows, credits, lengths, closest, scores)
+
+
+@v.inner
+def _add_up(
+    rows: Indices,
+    credits: Floats,
+    counts: NDArray[np.intp],
+    sharing: Indices,
+    scores: NDArray[np.float64],
+) -> None:
+    for row in range(len(sharing)):
+        sharing[row] = 0
+    for other in range(len(counts)):
+        for match in range(counts[other]):
+            sharing[rows[other, match]] += 1
+    for other in range(len(counts)):
+        for match in range(counts[other]):
+            scores[other] += credits[other, match] / math.sqrt(sharing[rows[other, match]])
+        scores[other] /= math.sqrt(counts[other] + FEW_MATCHES)
 
 
 @v.inner

@@ -95,10 +95,11 @@ def cluster_scenes(
             network = _resume(run, store, settings, photos, given)
             changed |= given.attach(run.state, rows) if given else set()
             network.keep_only(set(photos) - changed)
-            if run.state.setting("verification") != VERIFICATION:
-                verify_again(network, run.threads)
-                run.state.set_setting("verification", VERIFICATION)
             store.save(network)
+        if run.state.setting("verification") != VERIFICATION:
+            verify_again(network, run.threads)  # Its threads read the state, so none may hold it.
+            store.save(network)
+            run.state.set_setting("verification", VERIFICATION)
         if waiting := [photo for photo in photos if photo not in network.homes]:
             _enter(run, store, network, waiting, given.row if given else _describer(run, store))
         decide_borderline(network, photos, originals.read, run.threads)

@@ -3,7 +3,8 @@ import pytest
 
 from fastclust.features.aggregation import count_bits
 from fastclust.osom.geometry import find_consensus, to_full_side
-from fastclust.osom.screening import screen
+from fastclust.osom.screening import promise
+from fastclust.osom.store import View
 from tests.osom.photos import moved, noisy, random_keypoints
 from tests.twins import geometry as twin
 
@@ -57,12 +58,10 @@ def test_the_screen_is_the_twins(rng, count):
     first, second, _ = two_views(rng, count, count)
     codes = rng.integers(256, size=(count, 32), dtype=np.uint8)
     others = [noisy(codes, rng, 0.2), codes[:0], noisy(codes, rng, 0.5), noisy(codes, rng)[:50]]
-    found = screen(codes, first, others, [second[: len(other)] for other in others])
-    for support, other in zip(found, others, strict=True):
-        pairs, expected = twin.screened_pairs(codes, other), np.zeros(count)
-        expected[[row for row, _ in pairs]] = twin.neighbor_support(first, second, pairs)
-        np.testing.assert_array_equal(support, expected)
-    assert found[0].any() == (count > 1)
+    sources = [View(other, second[: len(other)], None) for other in others]
+    found = promise(sources, View(codes, first, None), 16)
+    np.testing.assert_allclose(found, twin.promise(codes, first, others, second), rtol=1e-5)
+    assert count == 1 or found[0] > 10 * found[2]
 
 
 def test_bit_counts_are_the_twins(rng):

@@ -1,6 +1,7 @@
 """Slow, obvious versions of the geometric kernels, in complex numbers."""
 
 import cmath
+from collections import Counter
 
 import numpy as np
 
@@ -49,6 +50,21 @@ def screened_pairs(codes, others):
             if distance < 78:
                 best[row] = min(best.get(row, (256, 0)), (distance, place))
     return [(row, best[row][1]) for row in sorted(best)][:192]
+
+
+def promise(codes, keypoints, others, other_keypoints):
+    matches = [screened_pairs(codes, other) for other in others]
+    sharing = Counter(row for pairs in matches for row, _ in pairs)
+    scores = []
+    for pairs, other in zip(matches, others, strict=True):
+        total = 0
+        for (row, place), support in zip(
+            pairs, neighbor_support(keypoints, other_keypoints, pairs), strict=True
+        ):
+            nearness = np.interp(np.unpackbits(codes[row] ^ other[place]).sum(), (40, 85), (1, 0))
+            total += (min(support / 2, 2) or 0.1) * nearness / sharing[row] ** 0.5
+        scores.append(total / (len(pairs) + 10) ** 0.5)
+    return scores
 
 
 def count_bits(codes, groups, count):
