@@ -52,10 +52,11 @@ def rows() -> Iterator[Cells]:
         truth = real_data.shuffled_copy(real_data.labelled("photos"), root)
         run_fastclust("scenes", root, "--colmap", "-q", "-o", output)
         found = {Path(row.name): row.cluster for row in read_clusters(output)}
+        root = Path((output / "colmap/image_root.txt").read_text("utf-8").rstrip("\n"))
         for scene in SCENES:
             views = [path for path, label in truth.items() if label == f"scenes/{scene}"]
             [(group, _)] = Counter(found[path] for path in views if found[path] >= 0).most_common(1)
             exported = output / "colmap" / str(group)
             yield {"Scene": f"`{scene}`"} | compare(
-                [p.name for p in views], exported, root, scratch
+                [p.relative_to(root).as_posix() for p in views], exported, root, scratch
             )

@@ -86,6 +86,7 @@ def summarize(result: "Result", job: str, output: Path, seconds: float) -> dict[
         "skipped_because": _reasons(result, "skipped"),
         "notes": result.notes,
         "colmap_commands": result.colmap_commands,
+        "colmap_command": result.colmap_command,
         "seconds": round(seconds, 2),
     }
 
@@ -94,12 +95,17 @@ def show_summary(summary: dict[str, Any], output: Path, *, as_json: bool, quiet:
     """End a job with a few lines on what it found and where that is."""
     if as_json:
         print(json.dumps(summary, indent=2))
-    elif commands := summary["colmap_commands"]:
-        # First, as there may be hundreds; and as bytes, as a path may be in no encoding.
-        sys.stdout.buffer.write(os.fsencode("\n".join([*commands, ""])))
+    if not quiet:
+        _say_summary(summary, output)
+    if summary["colmap_command"] and not as_json:
+        if not quiet:
+            say("To reconstruct every scene with COLMAP, run:")
+        # As bytes, since a path may be in no encoding.
+        sys.stdout.buffer.write(os.fsencode(summary["colmap_command"] + "\n"))
         sys.stdout.flush()
-    if quiet:
-        return
+
+
+def _say_summary(summary: dict[str, Any], output: Path) -> None:
     groups, noun = summary["groups"], "scene" if summary["job"] == "scenes" else "group"
     say(
         f"Found {_counted(len(groups), noun)} in {summary['seconds']:.1f} s: {summary['ok']:,} "

@@ -25,6 +25,10 @@ def upgrade(state: State) -> None:
     state.execute(NAMES_TABLE)
     first_roster(state).write(state)
     first_inputs(state).write(state)
+    if state.path and (state.path.parent / "colmap").is_dir():
+        from fastclust.io.colmap.export import first_export  # Loads OpenCV.
+
+        state.set_setting("colmap", first_export(state.path.parent))
     # What had no signature was taken for text, and more formats are told apart now.
     state.execute("UPDATE files SET stamp = '' WHERE kind = 'text'")
 

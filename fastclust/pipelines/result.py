@@ -36,14 +36,16 @@ class Result:
         ``given`` is the name that a person gave to it, if any.
     notes
         Sentences on how the job was done that the user should read.
-    colmap_commands
-        After writing with ``colmap=True``, the commands that reconstruct the scenes.
+    colmap_commands, colmap_command
+        After writing with ``colmap=True``: the command that reconstructs each scene, and one that
+        runs them all.
     """
 
     def __init__(self, outcome: Outcome, state: State, threads: int) -> None:
         self.rows: list[Row] = outcome.rows
         self.notes: list[str] = outcome.notes
         self.colmap_commands: list[str] = []
+        self.colmap_command = ""
         self._outcome = outcome
         self._state = state
         self._run = state.setting("run")
@@ -120,7 +122,9 @@ class Result:
         if colmap:
             from fastclust.io.colmap import write_colmap
 
-            self.colmap_commands = write_colmap(outcome, folder, n_jobs=self._threads)
+            export = write_colmap(outcome, folder, state, self._threads)
+            self.colmap_commands, self.colmap_command = export.commands, export.overall
+            self.notes += export.notes
         else:
             with OwnedFolder(folder) as owned:
                 owned.prune("colmap")  # It would describe an earlier run.
