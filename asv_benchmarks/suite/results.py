@@ -1,8 +1,7 @@
-"""Reading tables and writing results."""
+"""Writing results."""
 
 import io
 import tempfile
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -10,18 +9,9 @@ from PIL import Image
 from fastclust.io.outcome import Link, Outcome, Row
 from fastclust.io.report import write_report
 from fastclust.io.results import write_clusters
-from fastclust.io.tables import read_vectors
 
 SCENE_SIZE = 10
 LINKS_A_PHOTO = 3
-
-
-def write_table(path: Path, rows: int) -> Path:
-    """Write a table of 32 columns, whose first thousand rows repeat."""
-    text = io.StringIO()
-    np.savetxt(text, np.random.default_rng(0).normal(size=(1000, 32)), "%.6f", ",")
-    path.write_text(text.getvalue() * (rows // 1000))
-    return path
 
 
 def photo_outcome(count: int) -> Outcome:
@@ -82,21 +72,3 @@ class Writing:
 
     def peakmem_report(self, kind: str, rows: int) -> None:
         write_report(self.outcome, self.folder.name)
-
-
-class Reading:
-    params = [1_000, 100_000]
-    param_names = ["rows"]
-
-    def setup(self, rows: int) -> None:
-        self.folder = tempfile.TemporaryDirectory()
-        self.path = write_table(Path(self.folder.name) / "table.csv", rows)
-
-    def teardown(self, rows: int) -> None:
-        self.folder.cleanup()
-
-    def time_vectors(self, rows: int) -> None:
-        read_vectors(self.path)
-
-    def peakmem_vectors(self, rows: int) -> None:
-        read_vectors(self.path)

@@ -18,6 +18,8 @@ from fastclust.io.state import FACTS_COLUMN, NAMES_TABLE, State
 USABLE_RECORDS = """SELECT id FROM records WHERE reason = '' AND instr(recipe || '@', ?) = 1
     ORDER BY digest, page"""
 
+_Files = dict[str, tuple[bytes, str]]  # The digest and kind of each path.
+
 
 def upgrade(state: State) -> None:
     """Change the tables of format 1 to those of format 2. The caller holds a transaction."""
@@ -73,7 +75,7 @@ def _last_rows(state: State) -> list[Row]:
 
 def first_inputs(state: State) -> Inputs:
     """Gather the inputs of format 1, which kept no sources: each file stands for itself."""
-    files = {
+    files: _Files = {
         os.fsdecode(path): (digest, kind)
         for path, digest, kind in state.scan("SELECT path, digest, kind FROM files")
     }
@@ -85,6 +87,23 @@ def first_inputs(state: State) -> Inputs:
                 kind = kind_of(file.read(HEAD_BYTES))
                 file.seek(0)
                 files[path] = hashlib.file_digest(file, "sha256").digest(), kind
+    files |= _by_order(state, rows, files)
     paths = [path for path in dict.fromkeys([*(row.name for row in rows), *files]) if path in files]
     digests, kinds = ([files[path][column] for path in paths] for column in (0, 1))
     return Inputs(paths, digests, kinds, sources=paths)
+
+
+def _by_order(state: State, rows: list[Row], files: _Files) -> _Files:
+    """Identify the young files that have moved since: records were made in the order of rows."""
+    paths = list(
+        dict.fromkeys(r.name for r in rows if r.status != "skipped" and r.name not in files)
+    )
+    recipes = state.execute("SELECT DISTINCT recipe FROM records") if paths else []
+    if len(recipes) != 1:
+        return {}
+    known = {digest for digest, _ in files.values()}
+    records = state.scan("SELECT digest FROM records ORDER BY id")
+    digests = list(dict.fromkeys(digest for (digest,) in records if digest not in known))
+    kind = "picture" if "@" in recipes[0][0] else "text"
+    pairs = zip(paths, digests, strict=True) if len(paths) == len(digests) else ()
+    return {path: (digest, kind) for path, digest in pairs}

@@ -1,4 +1,6 @@
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -83,3 +85,46 @@ def test_a_file_that_is_no_database_is_left_alone(tmp_path):
     with pytest.raises(FastclustError, match="not fastclust's"):
         State(tmp_path / "state", "images")
     assert (tmp_path / "state").read_text() == "my notes " * 100
+
+
+KILLED_RUN = """
+import os, pathlib, sys
+from fastclust.io.state import State
+state = State(pathlib.Path(sys.argv[1]), "images")
+state.set_setting("last word", 7)
+os._exit(1)
+"""
+
+
+def test_reading_writes_nothing_even_after_a_kill(tmp_path):
+    subprocess.run([sys.executable, "-c", KILLED_RUN, tmp_path / "state"])
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert len(before) == 2
+    with State(tmp_path / "state", "images", read_only=True) as state:
+        assert state.setting("last word") == 7
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_reader_is_told_of_a_run(tmp_path):
+    with State(tmp_path / "state", "images") as state:
+        state.set_setting("a", 1)
+        with pytest.raises(FastclustError, match="another run"):
+            State(tmp_path / "state", "images", read_only=True)
+    reader = State(tmp_path / "state", "images", read_only=True)
+    with State(tmp_path / "state", "images") as state:
+        state.set_arrays("large", {"x": np.zeros(10_000)})
+    with pytest.raises(FastclustError, match="while it was being read"), reader:
+        reader.setting("a")
+
+
+def test_many_records_come_back_in_the_order_asked_for():
+    entries = [(b"", at, Record(pack({"x": np.array(at)}))) for at in range(2000)]
+    with State(None, "images") as state:
+        records = Records(state, state.add_many("r", entries)[::-1])
+        assert [each["x"] for each in records] == [each["x"] for each in records[:]]
+        assert [each["x"] for each in records] == list(range(1999, -1, -1))
+
+
+def test_a_path_is_not_read_as_an_address(tmp_path):
+    State(path := tmp_path / "é 100%20#x&mode=ro", "images").close()
+    assert list(tmp_path.iterdir()) == [path]
