@@ -70,14 +70,6 @@ class Picture(ABC):
         """Whether web browsers show the file."""
         return self.format in IN_BROWSERS
 
-    @property
-    def image(self) -> Any:
-        """What the COLMAP export still asks of a Pillow image."""
-        from types import SimpleNamespace
-
-        mode = "RGB" if self.is_plain else ""
-        return SimpleNamespace(format=self.format, mode=mode, size=self.size, getexif=self.exif)
-
     def exif(self) -> Image.Exif:
         """Return the EXIF tags, or none if they are broken: that does not spoil the pixels."""
         try:

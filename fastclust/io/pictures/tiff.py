@@ -69,7 +69,7 @@ class TiffPicture(Picture):
             yield Page(tags, place)
             if not _is_page(Page(tags, place)):  # The picture may hang below its thumbnail.
                 yield from (Page(below, None) for below in tags.pages or ())
-        self._file.seek(self._tiff.pages.next_page_offset)
+        self._file.seek(self._tiff.pages.next_page_offset or 0)
         if any(self._file.read(self._tiff.tiff.offsetsize)):  # tifffile only logs this.
             raise ValueError("its later pages are missing")
 
