@@ -48,7 +48,8 @@ class GAIC(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     n_clusters_ : int
         The number of groups.
     confidence_ : ndarray of shape (n,)
-        From 0 to 1: the chance, per step, that a short random walk from the row stays in its group.
+        From 0 to 1: the chance, per step, that a short random walk from the row stays in its
+        group, less up to a fifth if the group itself is doubtful.
     levels_ : ndarray of shape (n_levels, n)
         The good answers, a row of labels each, from coarse to fine. `labels_` is one of them.
     graph_ : csr_array of shape (n, n)

@@ -8,14 +8,19 @@ from fastclust._engine.partition import Graph, Nodes
 
 # Longer walks notice a border from farther off, and each step costs a pass over the graph.
 STEPS = 3
+# What a row loses if its group is not believed at all. More ranks by group, less by row.
+DOUBT = 0.2
 
 
-def confidence(graph: Graph, labels: NDArray[np.intp]) -> NDArray[np.float64]:
-    """Return the chance that a random walk from each row stays in its group, for each step taken.
+def confidence(
+    graph: Graph, labels: NDArray[np.intp], beliefs: NDArray[np.float64] | float = 1.0
+) -> NDArray[np.float64]:
+    """Return the chance, per step, that a walk from each row stays in its group, or 0 with no edge.
 
-    That is the `STEPS`-th root of the chance that it never leaves. A row with no edge has 0.
+    It is lowered a little for want of `beliefs` in the row's group.
     """
-    return _staying(graph, labels.astype(np.uint32), STEPS) ** (1 / STEPS)
+    staying = _staying(graph, labels.astype(np.uint32), STEPS) ** (1 / STEPS)
+    return staying * (1 - DOUBT * (1 - beliefs))
 
 
 @jit

@@ -1,6 +1,6 @@
 """The default method, on distinct rows."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,23 +8,20 @@ from numpy.typing import NDArray
 from fastclust._engine.evolution import Search
 from fastclust._engine.partition import Graph, move_nodes, renumber
 from fastclust.gaic import choice
+from fastclust.gaic.clouds import join_featureless
+from fastclust.gaic.confidence import confidence
 from fastclust.gaic.graph import neighborhoods
 from fastclust.gaic.linkage import Indices, best_nodes
-from fastclust.gaic.task import Task
+from fastclust.gaic.task import Answer, Task
 from fastclust.gaic.tree import Tree, grow_tree
 from fastclust.gaic.valleys import Sample
-from fastclust.kernels import knn, merge_clusters
+from fastclust.kernels import complete_linkage, knn, merge_clusters
 
 # With k given, an island this much smaller than the median row's is a stray, which takes no group.
 STRAY = 0.1
-
-
-class Answer(NamedTuple):
-    """The groups of the distinct rows."""
-
-    labels: Indices
-    graph: Graph
-    levels: list[Indices]
+# A level is offered where the next merge by distance spans this many times the last. Less offers
+# chance gatherings too. It is sought among at most so many groups, as that takes quadratic time.
+KIN, MOST_KIN = 2.5, 5000
 
 
 def solve(task: Task, count: int | None) -> Answer:
@@ -38,21 +35,46 @@ def solve(task: Task, count: int | None) -> Answer:
     del indices, distances, allowed
 
     tree = grow_tree(near, count or 1, task.seed, task.threads)
-    groups = best = choice.best_groups(tree)
-    if count:
+    firsts = task.distinct.firsts
+    groups = join_featureless(
+        tree,
+        choice.best_groups(tree),
+        lambda rows: Sample(task.table, task.metric, firsts[rows], masses[rows], grain),
+    )
+    answers = [groups]
+    if np.bincount(groups, tree.shares[: len(groups)]).max() <= choice.BULK:
+        answers += [*choice.other_answers(tree, groups), *_families(task, tree, groups)]
+    nodes = np.unique(groups)
+    are_islands = (tree.forest.parents.take(nodes, mode="clip") < 0).all()
+    if count and not (are_islands and len(nodes) == count):
         groups = _counted(task, tree, count)
-    else:
-        firsts = task.distinct.firsts
-        groups = choice.join_featureless(
-            tree, best, lambda at: Sample(task.table, task.metric, firsts[at], masses[at], grain)
-        )
-    others = []
-    if count or np.bincount(groups, tree.shares[: len(groups)]).max() <= choice.BULK:
-        others = [best, *(choice.best_groups(tree, power) for power in choice.LEVEL_POWERS)]
     labels = _settle(near.graph, _numbered(groups)[tree.patches], task.seed)
-    levels = {int(each.max()): each for each in map(_numbered, others[::-1])}
-    levels.pop(int(labels.max()), None)
-    return Answer(labels, near.graph, [each[tree.patches] for each in levels.values()])
+    levels = {each.max(): each for each in map(_numbered, reversed(answers))}
+    levels.pop(labels.max(), None)
+    beliefs = tree.belief_in(groups)[tree.patches] if labels.any() else 1.0
+    sure = confidence(near.graph, labels, beliefs)
+    return Answer(labels, sure, near.graph, [each[tree.patches] for each in levels.values()])
+
+
+def _members(task: Task, labels: NDArray[Any]) -> Indices:
+    """Return a row of the table for each of the `labels` of the distinct rows."""
+    members = np.empty(labels.max() + 1, np.intp)
+    members[labels] = task.distinct.firsts
+    return members
+
+
+def _families(task: Task, tree: Tree, groups: Indices) -> list[Indices]:
+    """Return the coarser answers in which near groups merge, which the graph is too local for."""
+    groups = _numbered(groups)
+    if not 2 < groups.max() + 1 <= MOST_KIN:
+        return []
+    rows = task.rows(_members(task, groups[tree.patches]))
+    heights = complete_linkage(rows, metric=task.metric, n_jobs=1)[:, 2]
+    (leaps,) = np.nonzero(heights[1:] / KIN > heights[:-1])
+    # An early leap says only that a few groups are unusually close.
+    counts = [count for count in len(heights) - leaps if 2 * count <= len(rows)]
+    every = np.arange(len(rows))
+    return [merge_clusters(rows, every, count, metric=task.metric)[groups] for count in counts]
 
 
 def _not_between_heaps(task: Task, indices: Indices, distances: NDArray[Any]) -> NDArray[np.bool_]:
@@ -71,7 +93,7 @@ def _not_between_heaps(task: Task, indices: Indices, distances: NDArray[Any]) ->
 
 def _counted(task: Task, tree: Tree, count: int) -> Indices:
     """Return exactly `count` groups of patches. What the graph does not link, distance does."""
-    parents, patches = tree.forest.parents, len(tree.graph.strengths)
+    parents = tree.forest.parents
     sizes = np.sort(tree.shares[parents < 0])
     typical = sizes[np.searchsorted(sizes.cumsum(), 0.5)]
     islands = (parents < 0) & (tree.shares >= STRAY * typical)
@@ -80,8 +102,7 @@ def _counted(task: Task, tree: Tree, count: int) -> Indices:
     else:
         groups = choice.counted_groups(tree, count)
 
-    members = np.empty(patches, np.intp)  # A row of each patch.
-    members[tree.patches] = task.distinct.firsts
+    members = _members(task, tree.patches)
     if (strays := groups >= len(parents)).any():
         known, asked = task.rows(members[~strays]), task.rows(members[strays], members[~strays])
         nearest = knn(known, 1, metric=task.metric, queries=asked, n_jobs=task.threads).indices
@@ -89,9 +110,8 @@ def _counted(task: Task, tree: Tree, count: int) -> Indices:
     if islands.sum() <= count:
         return groups
     labels = groups[tree.patches][task.distinct.places]
-    return merge_clusters(task.table, labels, count, metric=task.metric, n_jobs=task.threads)[
-        members
-    ]
+    merged = merge_clusters(task.table, labels, count, metric=task.metric, n_jobs=task.threads)
+    return len(parents) + merged[members]
 
 
 def _settle(graph: Graph, labels: Indices, seed: int) -> Indices:

@@ -63,20 +63,20 @@ def _survey(distances: Floats) -> tuple[float, float]:
     """Return the dimension, and the span of the groups if they are tiny, or else 0.
 
     In an even cloud of D dimensions, j log(dⱼ₊₁ / dⱼ) has the mean 1 / D (Levina and Bickel,
-    "Maximum likelihood estimation of intrinsic dimension", 2004). Each row's widest gap is left
-    out, as it may be the end of a group.
+    "Maximum likelihood estimation of intrinsic dimension", 2004). Among tiny groups, each row's
+    widest gap is the end of its own, and is left out.
     """
     distances = distances[distances[:, 0] > 0]
     if distances.shape[1] < 3 or not len(distances):
         return 2.0, 0.0
     gaps = np.diff(np.log(distances), axis=1)
-    widest = np.arange(len(gaps)), gaps.argmax(axis=1)
-    widths, gaps[widest] = gaps[widest], 0
-    mean = (gaps @ np.arange(1.0, distances.shape[1])).mean() / (distances.shape[1] - 2)
-    dimension = 1 / min(max(mean, 1e-3), 1)
-    middle = len(widths) // 2
-    is_tiny = np.sort(widths)[middle] * dimension > USUAL_GAP
-    return dimension, np.sort(distances[widest])[middle] if is_tiny else 0.0
+    ends, middle = gaps.argmax(axis=1), len(gaps) // 2
+    widths, total = gaps.max(axis=1), (gaps @ np.arange(1.0, distances.shape[1])).mean()
+    others = (total - (widths * (ends + 1)).mean()) / (gaps.shape[1] - 1)
+    is_lattice = 2 * np.count_nonzero(gaps) < gaps.size
+    if np.sort(widths)[middle] > USUAL_GAP * others and not is_lattice:
+        return 1 / min(max(others, 1e-3), 1), np.sort(distances[np.arange(len(ends)), ends])[middle]
+    return 1 / min(max(total / gaps.shape[1], 1e-3), 1), 0.0
 
 
 @jit

@@ -15,7 +15,7 @@ from fastclust.kernels import knn
 from fastclust.threads import thread_count
 
 # h is this times the root of the number of rows, held to the range. More neighbors make borders
-# less noisy, but cost time and reach across small groups. One column may have twice as many,
+# less noisy, but cost time and reach across small groups. One column has twice as many,
 # since on a line a single chance gap can cut a large cloud in two.
 NEIGHBORS_PER_ROOT = 1.2
 NEIGHBORS_RANGE = (3, 15)
@@ -44,9 +44,8 @@ def cluster(
     from fastclust._engine.partition import Graph
     from fastclust._engine.search_checks import checked_resolution, checked_seed
     from fastclust.gaic import default, published
-    from fastclust.gaic.confidence import confidence
     from fastclust.gaic.distinct import Distinct, distinct_rows
-    from fastclust.gaic.task import Task
+    from fastclust.gaic.task import Answer, Task
 
     rows, threads, seed = _checked_rows(X, metric), thread_count(n_jobs), checked_seed(random_state)
     if n_clusters is not None and integer(n_clusters, "n_clusters", 1) > len(rows):
@@ -64,17 +63,16 @@ def cluster(
     count = n_clusters and min(n_clusters, len(firsts))
 
     task = Task(rows, metric, distinct, size, bandwidth, sequence, seed, threads)
-    levels: list[NDArray[np.intp]] = []
     if not size:
-        labels = np.zeros(1, np.intp)
         graph = Graph(np.zeros(2, np.uint32), np.zeros(0, np.uint32), np.zeros(0), np.zeros(1))
+        answer = Answer(np.zeros(1, np.intp), np.ones(1), graph, [])
     elif given is None:
-        labels, graph, levels = default.solve(task, count)
+        answer = default.solve(task, count)
     else:
-        labels, graph = published.solve(task, count, given)
+        answer = published.solve(task, count, given)
 
-    sure = confidence(graph, labels)
-    sure[(graph.strengths == 0) & ((counts > 1) | (not size))] = 1  # A heap agrees with itself.
+    labels, sure, graph, levels = answer
+    sure[(graph.strengths == 0) & (counts > 1)] = 1  # A heap agrees with itself.
     labels = labels[places]
     if n_clusters and n_clusters > len(firsts):  # Only now are copies parted.
         parted = np.flatnonzero(firsts[places] != every)[: n_clusters - len(firsts)]
@@ -123,7 +121,7 @@ def _neighbor_count(n_neighbors: Any, rows: int, columns: int) -> int:
     if not _is_auto(n_neighbors):
         return integer(n_neighbors, "n_neighbors", 1)
     fewest, most = NEIGHBORS_RANGE
-    return min(max(int(NEIGHBORS_PER_ROOT * math.sqrt(rows)), fewest), most * (1 + (columns == 1)))
+    return min(max(int(NEIGHBORS_PER_ROOT * math.sqrt(rows)), fewest), most) * (1 + (columns == 1))
 
 
 def _checked_rows(X: ArrayLike, metric: str) -> NDArray[Any]:

@@ -12,16 +12,17 @@ from fastclust._engine.evolution import Search
 from fastclust._engine.graph import graph_from_neighbors
 from fastclust._engine.partition import Graph
 from fastclust._engine.search_checks import checked_graph
+from fastclust.gaic.confidence import confidence
 from fastclust.gaic.distinct import Indices
-from fastclust.gaic.task import Task
+from fastclust.gaic.task import Answer, Task
 from fastclust.kernels import merge_clusters
 
 LOWEST, HIGHEST = 0.02, 1e9  # The resolutions tried.
 BISECTIONS = 3  # More leave fewer groups for the merge, at the cost of a search each.
 
 
-def solve(task: Task, count: int | None, resolution: float) -> tuple[Indices, Graph]:
-    """Return the groups of the distinct rows, and their graph."""
+def solve(task: Task, count: int | None, resolution: float) -> Answer:
+    """Group the distinct rows at `resolution`, and merge to `count` groups if that is given."""
     order = None if task.bandwidth is None else task.places.argsort()
     graph = checked_graph(
         graph_from_neighbors(*task.neighbors(), bandwidth=task.bandwidth, order=order)
@@ -32,7 +33,7 @@ def solve(task: Task, count: int | None, resolution: float) -> tuple[Indices, Gr
         labels = merge_clusters(
             task.table, labels[places], count, metric=task.metric, n_jobs=task.threads
         )[firsts]
-    return labels, graph
+    return Answer(labels, confidence(graph, labels), graph, [])
 
 
 def _enough_groups(task: Task, graph: Graph, count: int, resolution: float) -> Indices:

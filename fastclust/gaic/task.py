@@ -1,13 +1,24 @@
 """A checked call, which the default method and the published one both answer."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastclust._engine.partition import Graph
 from fastclust.gaic.distinct import Distinct, Indices
 from fastclust.kernels import approximate_knn
+
+
+class Answer(NamedTuple):
+    """The groups of the distinct rows."""
+
+    labels: Indices
+    confidence: NDArray[np.float64]
+    graph: Graph
+    others: list[Indices]
+    """Other good answers, each with another number of groups."""
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,10 @@ class Tree(NamedTuple):
     """From 0 to 1."""
     dimension: float
 
+    def belief_in(self, groups: Indices) -> Floats:
+        """Return the belief in each patch's group: none, if that is no node of the tree."""
+        return np.append(self.beliefs, 0).take(groups, mode="clip")
+
     def groups(self, chosen: Indices) -> Indices:
         """Give each patch a group, given the `chosen` node over each node, or -1.
 
