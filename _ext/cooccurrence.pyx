@@ -6,15 +6,15 @@ table is summed into one matrix an offset at the end. The image is taken as a si
 has no short rows; the few pairs that wrap around an edge are then taken off again.
 """
 
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free, llabs, malloc
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from grid cimport Point, clamp, flat_step, has_line, pixel, read_offset, volume_shape
 
 cdef enum:
     CHUNK = 2048  # Codes made at a time.
-    STREAMS = 16  # Parts of a chunk that are counted in turn.
+    STREAMS = 8  # Parts of a chunk that are counted in turn.
     MAX_GROUP = 4  # Offsets that share a code.
     MAX_CODES = 1 << 16
     MAX_COPIES = 4  # Copies of a table, which the streams share out.
@@ -44,9 +44,10 @@ cdef struct Group:  # Offsets that are counted together, each with its matrix.
 
 
 def quantize(
-    const intensity[::1] values, double scale, double low, double width, int levels, pixel[::1] out
+    const intensity[::1] values, double scale, double low, double width, int bins, int levels,
+    pixel[::1] out,
 ):
-    """Write which of `levels` equal bins from `low` to `low + width` each scaled value is in."""
+    """Write each scaled value's bin, below `levels`. From `low` on, `bins` of them span `width`."""
     cdef Py_ssize_t i, size = values.shape[0]
     cdef const intensity* source = &values[0]
     cdef pixel* target = &out[0]
@@ -54,7 +55,7 @@ def quantize(
     with nogil:
         for i in range(size):
             # Dividing last keeps a whole number that lies on the edge of a bin exactly on it.
-            place = (source[i] * scale - low) * levels / width
+            place = (source[i] * scale - low) * bins / width
             place = place if place > 0 else 0
             target[i] = <pixel> <int32_t> (place if place < top else top)
 
@@ -110,12 +111,26 @@ cdef inline bint encode(
 
 
 # Neighbors often share a code, and an increment waits for the last one of the same cell. So
-# consecutive increments come from distant parts of the chunk and go to different copies.
-cdef inline void tally(const code* codes, Py_ssize_t length, uint32_t** copies) noexcept nogil:
-    cdef Py_ssize_t i, stream, gap = length // STREAMS
-    for i in range(gap):
+# consecutive increments come from distant parts of the chunk and go to different copies. Codes are
+# read two at a time, ahead of the increments, which leaves the memory ports to those.
+cdef inline void tally(const code* codes, Py_ssize_t length, uint32_t** tables) noexcept nogil:
+    cdef Py_ssize_t i, stream, gap = length // (2 * STREAMS) * 2
+    cdef uint64_t twos[STREAMS]
+    cdef uint32_t narrow_two
+    cdef uint32_t* copies[MAX_COPIES]
+    for i in range(MAX_COPIES):
+        copies[i] = tables[i]
+    for i in range(0, gap, 2):
         for stream in range(STREAMS):
-            copies[stream % MAX_COPIES][codes[stream * gap + i]] += 1
+            if code is uint16_t:
+                memcpy(&narrow_two, &codes[stream * gap + i], sizeof(narrow_two))
+                twos[stream] = narrow_two
+            else:
+                memcpy(&twos[stream], &codes[stream * gap + i], sizeof(uint64_t))
+        for stream in range(STREAMS):
+            copies[stream % MAX_COPIES][<code> twos[stream]] += 1
+        for stream in range(STREAMS):
+            copies[(stream + 1) % MAX_COPIES][twos[stream] >> 8 * sizeof(code)] += 1
     for i in range(gap * STREAMS, length):
         copies[0][codes[i]] += 1
 

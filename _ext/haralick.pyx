@@ -1,11 +1,12 @@
 """Texture features of whole co-occurrence matrices, and of the regions of a label image."""
 
-from libc.math cimport log
+from libc.math cimport NAN, log
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from grid cimport Point, flat_step, has_line, pixel, read_offset, volume_shape
-from texture_features cimport Statistics, evaluate
+from ibsi_features cimport IbsiStatistics, evaluate_ibsi
+from texture_features cimport N_FEATURES, Statistics, evaluate
 
 cdef enum:
     TABULATED = 4096  # Counts below this have their logarithm in a table.
@@ -16,7 +17,7 @@ ctypedef fused counter:
 
 cdef struct Tally:  # Sums over the cells of a symmetric matrix, and its three histograms.
     Py_ssize_t levels
-    int64_t total
+    int64_t total, greatest
     double squares, logs
     int64_t* by_level
     int64_t* by_difference
@@ -34,7 +35,7 @@ cdef inline double x_log_x(int64_t count) noexcept nogil:
 
 cdef Tally empty_tally(int64_t[::1] zeros) noexcept nogil:
     cdef Py_ssize_t levels = zeros.shape[0] // 4
-    return Tally(levels, 0, 0, 0, &zeros[0], &zeros[levels], &zeros[2 * levels])
+    return Tally(levels, 0, 0, 0, 0, &zeros[0], &zeros[levels], &zeros[2 * levels])
 
 
 # Adds all the pairs of two levels, in whichever order they were met.
@@ -46,6 +47,7 @@ cdef inline void add_cell(
     tally.by_level[high] += pairs
     tally.by_sum[low + high] += 2 * pairs
     tally.by_difference[high - low] += 2 * pairs
+    tally.greatest = max(tally.greatest, pairs << (low == high))
     if low == high:
         tally.squares += 4.0 * pairs * pairs
         tally.logs += x_log_x(2 * pairs)
@@ -66,6 +68,7 @@ cdef void summarize(const Tally* tally, Statistics* s) noexcept nogil:
     cdef Py_ssize_t k, levels = tally.levels
     cdef double total = tally.total
     cdef int64_t level_sum = 0
+    memset(s, 0, sizeof(Statistics))
     for k in range(levels):
         level_sum += k * tally.by_level[k]
         s.dissimilarity += <double> k * tally.by_difference[k]
@@ -85,21 +88,57 @@ cdef void summarize(const Tally* tally, Statistics* s) noexcept nogil:
     s.difference_entropy = entropy(tally.by_difference, levels, tally.total)
 
 
-# Writes the features of the tally, and empties it.
-cdef void finish(Tally* tally, const uint8_t* features, Py_ssize_t n, double* out) noexcept nogil:
-    cdef Statistics statistics
+# `present` is IBSI's N_g: the number of levels up to the highest one in the region.
+cdef void summarize_ibsi(
+    const Tally* tally, double sum_average, double present, IbsiStatistics* s
+) noexcept nogil:
     cdef Py_ssize_t k
-    memset(&statistics, 0, sizeof(statistics))
-    if tally.total:
-        summarize(tally, &statistics)
-        memset(tally.by_level, 0, 4 * tally.levels * sizeof(int64_t))
-        tally.total, tally.squares, tally.logs = 0, 0, 0
+    cdef double total = tally.total, share, deviation, cubed
+    memset(s, 0, sizeof(IbsiStatistics))
+    s.maximum = tally.greatest / total
+    for k in range(tally.levels):
+        if tally.by_difference[k]:
+            share = tally.by_difference[k] / total
+            s.inverse_difference += share / (1 + k)
+            s.normalized_difference += share / (1 + k / present)
+            s.normalized_moment += share / (1 + k * k / (present * present))
+            s.inverse_variance += share / (k * k) if k else 0
+    for k in range(2 * tally.levels - 1):
+        deviation = k - sum_average
+        cubed = deviation * deviation * deviation * tally.by_sum[k]
+        s.shade += cubed
+        s.prominence += cubed * deviation
+    s.shade /= total
+    s.prominence /= total
+
+
+# Writes the features of the tally, and empties it. Codes from N_FEATURES on are IBSI's, and
+# `present` is 0 if none of those is wanted.
+cdef void finish(
+    Tally* tally, const uint8_t* features, Py_ssize_t n, Py_ssize_t present, double* out
+) noexcept nogil:
+    cdef Statistics statistics
+    cdef IbsiStatistics more
+    cdef Py_ssize_t k
+    if not tally.total:
+        for k in range(n):
+            out[k] = NAN
+        return
+    summarize(tally, &statistics)
+    if present:
+        summarize_ibsi(tally, statistics.sum_average, present, &more)
     for k in range(n):
-        out[k] = evaluate(features[k], &statistics)
+        if features[k] < N_FEATURES:
+            out[k] = evaluate(features[k], &statistics)
+        else:
+            out[k] = evaluate_ibsi(features[k] - <int> N_FEATURES, &statistics, &more)
+    memset(tally.by_level, 0, 4 * tally.levels * sizeof(int64_t))
+    tally.total, tally.greatest, tally.squares, tally.logs = 0, 0, 0, 0
 
 
 def of_matrices(
-    const counter[:, :, :] counts, bytes features, int64_t[::1] zeros, double[:, ::1] out
+    const counter[:, :, :] counts, bytes features, Py_ssize_t present, int64_t[::1] zeros,
+    double[:, ::1] out,
 ):
     """Write the `features` of each matrix plus its transpose. `zeros` holds four a level."""
     cdef Tally tally = empty_tally(zeros)
@@ -114,48 +153,50 @@ def of_matrices(
                     pairs = <int64_t> counts[k, low, high] + counts[k, high, low]
                     if pairs:
                         add_cell(&tally, low, high, pairs)
-            finish(&tally, wanted, out.shape[1], &out[k, 0])
+            finish(&tally, wanted, out.shape[1], present, &out[k, 0])
 
 
 def of_regions(
     const pixel[::1] image, const uint32_t[::1] regions, tuple shape,
-    const int64_t[::1] steps, const int64_t[:, ::1] runs, const int64_t[::1] first_runs,
-    bytes features, int64_t[::1] zeros, int64_t[::1] table, uint32_t[::1] met,
-    double[:, :] out,
+    const int64_t[:, ::1] offsets, const int64_t[:, ::1] runs, const int64_t[::1] first_runs,
+    bytes features, const int64_t[::1] present, int64_t[::1] zeros, int64_t[::1] table,
+    uint32_t[::1] met, double[:, :] out,
 ):
-    """Write the `features` of each region at one offset, in time that follows its pixels.
+    """Write each region's `features`, of the `offsets` merged, in time that follows its pixels.
 
     Region r owns the `runs` from ``first_runs[r]`` up to the next region's, each a stretch
     ``(line, start, stop)`` of one line. `table` holds a zero for each pair of levels. `met`, which
     is one longer, lists the cells in use, so that a small region never scans the whole table.
     """
-    cdef Point extent = volume_shape(shape), offset = read_offset(&steps[0], len(steps), extent)
+    cdef Point extent = volume_shape(shape), offset
     cdef Tally tally = empty_tally(zeros)
     cdef const uint8_t* wanted = features
-    cdef Py_ssize_t region, run, line, origin, start, stop, i, n_met
-    cdef Py_ssize_t step = flat_step(offset, extent)
+    cdef Py_ssize_t region, k, step, run, line, origin, start, stop, i, n_met
     cdef uint32_t cell, levels = tally.levels
     with nogil:
         for region in range(out.shape[0]):
             n_met = 0
-            for run in range(first_runs[region], first_runs[region + 1]):
-                line = runs[run, 0]
-                if not has_line(
-                    extent, line // extent.row + offset.plane, line % extent.row + offset.row
-                ):
-                    continue
-                origin = line * extent.column
-                start = origin + max(runs[run, 1], -offset.column)
-                stop = origin + min(runs[run, 2], extent.column - offset.column)
-                for i in range(start, stop):
-                    if regions[i] == regions[i + step]:
-                        cell = min(image[i], image[i + step]) * levels
-                        cell += max(image[i], image[i + step])
-                        met[n_met] = cell
-                        n_met += table[cell] == 0
-                        table[cell] += 1
+            for k in range(offsets.shape[0]):
+                offset = read_offset(&offsets[k, 0], offsets.shape[1], extent)
+                step = flat_step(offset, extent)
+                for run in range(first_runs[region], first_runs[region + 1]):
+                    line = runs[run, 0]
+                    if not has_line(
+                        extent, line // extent.row + offset.plane, line % extent.row + offset.row
+                    ):
+                        continue
+                    origin = line * extent.column
+                    start = origin + max(runs[run, 1], -offset.column)
+                    stop = origin + min(runs[run, 2], extent.column - offset.column)
+                    for i in range(start, stop):
+                        if regions[i] == regions[i + step]:
+                            cell = min(image[i], image[i + step]) * levels
+                            cell += max(image[i], image[i + step])
+                            met[n_met] = cell
+                            n_met += table[cell] == 0
+                            table[cell] += 1
             for i in range(n_met):
                 cell = met[i]
                 add_cell(&tally, cell // levels, cell % levels, table[cell])
                 table[cell] = 0
-            finish(&tally, wanted, out.shape[1], &out[region, 0])
+            finish(&tally, wanted, out.shape[1], present[region], &out[region, 0])

@@ -1,14 +1,17 @@
 # Every texture feature, from the few statistics of a symmetric matrix that determine them all.
+#
+# Haralick, Shanmugam and Dinstein (1973), "Textural features for image classification", IEEE
+# Transactions on Systems, Man, and Cybernetics 3(6).
 
 from libc.math cimport exp, sqrt
 
-cdef enum Feature:  # In the order of FEATURES in fastclust/kernels/texture.py.
+cdef enum Feature:  # In the order of TEXTURE_FEATURES in fastclust/kernels/texture.py.
     ASM, CONTRAST, CORRELATION, VARIANCE, HOMOGENEITY, SUM_AVERAGE, SUM_VARIANCE, SUM_ENTROPY
     ENTROPY, DIFFERENCE_VARIANCE, DIFFERENCE_ENTROPY, INFORMATION_1, INFORMATION_2
     DISSIMILARITY, ENERGY, MEAN, STD
     N_FEATURES
 
-cdef struct Statistics:  # All zero when there is no pair.
+cdef struct Statistics:
     double second_moment, contrast, dissimilarity, homogeneity, sum_average, sum_variance
     double entropy, sum_entropy, difference_entropy, level_entropy
 

@@ -8,7 +8,7 @@ integers, in fixed point where need be, so nothing drifts as the window slides.
 
 import numpy as np
 
-from libc.math cimport log
+from libc.math cimport NAN, log
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport llabs
 
@@ -161,8 +161,8 @@ cdef inline double mean_log(Window* w, Kind kind, Py_ssize_t x, double share) no
     return w.histograms[<int> kind].totals[2 * x] * (share * (1 / UNIT))
 
 
-# Writes the statistics of each window of the current row.
-cdef void summarize_row(Window w, Statistics* row) noexcept nogil:
+# Writes the statistics of each window of the current row, and whether it holds a pair.
+cdef void summarize_row(Window w, Statistics* row, uint8_t* paired) noexcept nogil:
     cdef Moments m = Moments(0, 0, 0, 0, 0, 0)
     cdef Py_ssize_t x, kind
     cdef uint64_t pairs = 0
@@ -179,7 +179,7 @@ cdef void summarize_row(Window w, Statistics* row) noexcept nogil:
             pairs = m.pairs
             share = 1.0 / pairs if pairs else 0
             log_pairs, log_cells = log(max(<double> pairs, 1)), log(max(2.0 * pairs, 1))
-        s = &row[x]
+        s, paired[x] = &row[x], pairs > 0
         s.contrast = <int64_t> m.squared_differences * share
         s.dissimilarity = <int64_t> m.differences * share
         s.homogeneity = <int64_t> m.closeness * (share * (1 / UNIT))
@@ -228,10 +228,13 @@ cdef list add_histograms(Window* w, bytes wanted, Py_ssize_t levels, Py_ssize_t 
 
 def add_offset(
     const pixel[:, ::1] image, Py_ssize_t levels, Py_ssize_t down, Py_ssize_t right,
-    Py_ssize_t reach, const int64_t[:, :, ::1] gains, bytes wanted, double weight,
-    Py_ssize_t first_row, double[:, :, ::1] out,
+    Py_ssize_t reach, const int64_t[:, :, ::1] gains, bytes wanted, Py_ssize_t first_row,
+    double[:, :, ::1] out, uint32_t[:, ::1] terms,
 ):
-    """Add `weight` times the `wanted` features of one offset to the rows from `first_row` on."""
+    """Add one offset's `wanted` features to the rows from `first_row` on, and 1 to their `terms`.
+
+    A window in which the offset pairs no pixels is left as it is.
+    """
     cdef Window w
     w.image, w.offset = Point(1, image.shape[0], image.shape[1]), Point(0, down, right)
     w.above, w.left = min(reach, w.image.row - 1), min(reach, w.image.column - 1)
@@ -241,6 +244,7 @@ def add_offset(
     cdef uint64_t[::1] closeness = np.rint(UNIT / (1 + np.arange(levels) ** 2)).astype(np.uint64)
     cdef uint8_t[::1] columns = np.zeros((w.image.column + w.width) * sizeof(Moments), np.uint8)
     cdef uint8_t[::1] row_bytes = np.empty(w.image.column * sizeof(Statistics), np.uint8)
+    cdef uint8_t[::1] paired = np.empty(w.image.column, np.uint8)
     w.gains, w.closeness, w.columns = &gains[0, 0, 0], &closeness[0], <Moments*> &columns[0]
     owners = add_histograms(&w, wanted, levels, 2 * gains.shape[1])
 
@@ -252,9 +256,24 @@ def add_offset(
             move_row(&image[0, 0], w, top + y, 1)
         for y in range(out.shape[0]):
             move_row(&image[0, 0], w, top + y + w.height - 1, 1)
-            summarize_row(w, statistics)
+            summarize_row(w, statistics, &paired[0])
+            for x in range(out.shape[1]):
+                terms[y, x] += paired[x]
             for k in range(out.shape[2]):
                 for x in range(out.shape[1]):
-                    out[y, x, k] += weight * evaluate(codes[k], &statistics[x])
+                    if paired[x]:
+                        out[y, x, k] += evaluate(codes[k], &statistics[x])
             move_row(&image[0, 0], w, top + y, -1)
     del owners
+
+
+def average(double[:, :, ::1] sums, const uint32_t[:, ::1] terms):
+    """Turn each pixel's sums into means, which are NaN where there are no `terms`."""
+    cdef Py_ssize_t y, x, k
+    cdef double weight
+    with nogil:
+        for y in range(sums.shape[0]):
+            for x in range(sums.shape[1]):
+                weight = 1.0 / terms[y, x] if terms[y, x] else NAN
+                for k in range(sums.shape[2]):
+                    sums[y, x, k] *= weight

@@ -1,6 +1,6 @@
 """The checks of gray levels, offsets and masks that the texture kernels share."""
 
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,9 +9,11 @@ from fastclust._checks import first_place, real_array, require_finite
 from fastclust.errors import UsageError
 
 Levels: TypeAlias = NDArray[np.uint8] | NDArray[np.uint16]
+Box: TypeAlias = tuple[slice, ...]
 
 MAX_LEVELS = 4096  # Twelve bits: a matrix of counts takes 64 MB.
 SMALL_IMAGE = 512  # Up to this many pixels, the fixed cost of a NumPy call is what counts.
+WORTH_CROPPING = 1 << 15  # With fewer pixels, finding a box costs more than it can save.
 
 
 def checked_offsets(offsets: ArrayLike, axes: int) -> NDArray[np.int64]:
@@ -47,20 +49,41 @@ def same_shape(values: ArrayLike, name: str, shape: tuple[int, ...]) -> NDArray[
     return array
 
 
-def checked_levels(image: NDArray[Any], levels: int, mask: NDArray[np.bool_] | None) -> Levels:
-    """Return an image of whole numbers below `levels` in the narrowest type, 0 outside `mask`."""
-    kind = image.dtype.kind
+def bounding_box(mask: NDArray[np.bool_]) -> Box:
+    """Return the slices that just hold a mask, so that a lesion costs less than its whole scan."""
+    if mask.size < WORTH_CROPPING:
+        return ()
+    box = []
+    for _ in range(mask.ndim):
+        used = np.flatnonzero(mask.any(axis=tuple(range(1, mask.ndim))))
+        box.append(slice(used[0], used[-1] + 1) if len(used) else slice(0))
+        mask = mask[box[-1]].any(axis=0)
+    return tuple(box)
+
+
+def checked_levels(
+    image: NDArray[Any], levels: int, mask: NDArray[np.bool_] | None = None, box: Box = ()
+) -> Levels:
+    """Return an image of whole numbers below `levels` in the narrowest type.
+
+    With a `mask`, only the `box` that holds it is returned, with 0 outside the mask.
+    """
+    kind, gray = image.dtype.kind, image
     if mask is not None:
-        image = np.where(mask, image, 0) if kind == "f" else image * mask
-    if image.size and not (kind == "u" and 256**image.itemsize <= levels):
-        top = image.item(image.argmax()) if image.size <= SMALL_IMAGE else image.max().item()
-        in_range = top < levels and (kind in "bu" or image.min() >= 0)
-        if not in_range or (kind == "f" and (image != np.floor(image)).any()):
-            require_finite(image, "image")
-            wide = image.astype(np.float64)
-            place, written = first_place((wide < 0) | (wide >= levels) | (wide != np.floor(wide)))
-            raise UsageError(
-                f"gray levels must be whole numbers from 0 to {levels - 1}; got {image[place]} at "
-                f"{written}. Use quantize(image, {levels}) first"
-            )
-    return image.astype(level_type(levels), copy=levels > 256 and not image.flags.aligned)
+        gray = np.where(mask[box], image[box], 0) if kind == "f" else image[box] * mask[box]
+    if gray.size and not (kind == "u" and 256**gray.itemsize <= levels):
+        top = gray.item(gray.argmax()) if gray.size <= SMALL_IMAGE else gray.max().item()
+        in_range = top < levels and (kind in "bu" or gray.min() >= 0)
+        if not in_range or (kind == "f" and (gray != np.floor(gray)).any()):
+            _refuse_levels(image if mask is None else np.where(mask, image, 0), levels)
+    return gray.astype(level_type(levels), copy=levels > 256 and not gray.flags.aligned)
+
+
+def _refuse_levels(image: NDArray[Any], levels: int) -> NoReturn:
+    require_finite(image, "image")
+    wide = image.astype(np.float64)
+    place, written = first_place((wide < 0) | (wide >= levels) | (wide != np.floor(wide)))
+    raise UsageError(
+        f"gray levels must be whole numbers from 0 to {levels - 1}; got {image[place]} at "
+        f"{written}. Use quantize(image, {levels}) first"
+    )

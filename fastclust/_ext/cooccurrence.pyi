@@ -4,7 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 def quantize(
-    values: NDArray[Any], scale: float, low: float, width: float, levels: int, out: NDArray[Any]
+    values: NDArray[Any],
+    scale: float,
+    low: float,
+    width: float,
+    bins: int,
+    levels: int,
+    out: NDArray[Any],
 ) -> None: ...
 def count(
     image: NDArray[Any],

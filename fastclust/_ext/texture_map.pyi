@@ -12,7 +12,8 @@ def add_offset(
     reach: int,
     gains: NDArray[np.int64],
     wanted: bytes,
-    weight: float,
     first_row: int,
     out: NDArray[np.float64],
+    terms: NDArray[np.uint32],
 ) -> None: ...
+def average(sums: NDArray[np.float64], terms: NDArray[np.uint32]) -> None: ...

@@ -23,12 +23,14 @@ if TYPE_CHECKING:
     from fastclust.kernels.neurons import nearest_neurons as nearest_neurons
     from fastclust.kernels.responses import ending_response as ending_response
     from fastclust.kernels.texture import HARALICK_FEATURES as HARALICK_FEATURES
+    from fastclust.kernels.texture import IBSI_FEATURES as IBSI_FEATURES
     from fastclust.kernels.texture import TEXTURE_FEATURES as TEXTURE_FEATURES
     from fastclust.kernels.texture import haralick as haralick
     from fastclust.kernels.texture import texture_map as texture_map
 
 _HOMES = {
     "HARALICK_FEATURES": "texture",
+    "IBSI_FEATURES": "texture",
     "TEXTURE_FEATURES": "texture",
     "approximate_knn": "approximate",
     "complete_linkage": "linkage",

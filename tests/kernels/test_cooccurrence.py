@@ -3,8 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from fastclust._engine import cooccurrence
 from fastclust.errors import UsageError
-from fastclust.kernels import cooccurrence, glcm
+from fastclust.kernels import glcm
 from tests.twins import texture as twin
 
 NEIGHBORS = [(0, 1), (1, 1), (1, 0), (1, -1)]
@@ -68,6 +69,20 @@ def test_nothing_to_pair_counts_nothing():
 def test_pixels_outside_the_mask_may_hold_anything():
     for other in (np.nan, -5, 1000):
         assert glcm([[1, 0, other]], [(0, 1)], 2, mask=[[1, 1, 0]]).tolist() == [[[0, 0], [1, 0]]]
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_small_mask_in_a_large_volume(rng, order):
+    volume = np.asarray(rng.integers(0, 5, (30, 40, 50)), order=order)
+    mask, offsets = np.zeros_like(volume, bool), [(0, 0, 1), (1, -1, 0), (9, 0, 0)]
+    assert not glcm(volume, offsets, 5, mask=mask).any()
+    mask[3:8, 20:, 7:19] = rng.random((5, 20, 12)) < 0.6
+    np.testing.assert_array_equal(
+        glcm(volume, offsets, 5, mask=mask), twin.glcm(volume, offsets, 5, mask)
+    )
+    volume[0, 0, 0], volume[4, 21, 9], mask[4, 21, 9] = 6, 7, True
+    with pytest.raises(UsageError, match=r"got 7 at \[4, 21, 9\]"):
+        glcm(volume, offsets, 5, mask=mask)
 
 
 @pytest.mark.parametrize(

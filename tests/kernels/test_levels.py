@@ -45,6 +45,35 @@ def test_pixels_outside_the_mask_neither_set_the_range_nor_need_to_be_finite(ins
     assert not quantize(image, 3, mask=np.zeros((1, 5), bool)).any()
 
 
+@pytest.mark.parametrize("dtype", ["i2", "i8", "f4"])
+@pytest.mark.parametrize("width", [0.5, 3, 25, 5000])
+def test_a_fixed_bin_width_counts_whole_widths_from_the_low_end(instruction_set, rng, dtype, width):
+    image = rng.integers(-1100, 500, (40, 50)).astype(dtype)
+    np.testing.assert_array_equal(quantize(image, bin_width=width), (image - image.min()) // width)
+    np.testing.assert_array_equal(
+        quantize(image, bin_width=width, range=(-1000, 400)),
+        (image.clip(-1000, 400) + 1000) // width,
+    )
+
+
+def test_a_fixed_bin_width_on_extreme_flat_and_empty_images():
+    assert quantize([[-1.7e308, 0, 1.7e308]], bin_width=1e308).tolist() == [[0, 1, 3]]
+    assert quantize([[7.5, 7.5]], bin_width=2).tolist() == [[0, 0]]
+    assert quantize(np.empty((0, 3)), bin_width=2).shape == (0, 3)
+    assert quantize([[0, 255]], bin_width=1).dtype == np.uint8
+    assert quantize([[0, 256, 4095]], bin_width=1).tolist() == [[0, 256, 4095]]
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_small_mask_in_a_large_volume(rng, order):
+    volume = np.asarray(rng.integers(-50, 50, (30, 40, 50)), order=order)
+    mask = np.zeros(volume.shape, bool)
+    assert not quantize(volume, 8, mask=mask).any()
+    mask[3:8, 20:, 7:19] = rng.random((5, 20, 12)) < 0.6
+    expected = (volume - volume[mask].min()) // 7 * mask
+    np.testing.assert_array_equal(quantize(volume, bin_width=7, mask=mask), expected)
+
+
 @pytest.mark.parametrize(
     ("image", "options", "message"),
     [
@@ -53,8 +82,13 @@ def test_pixels_outside_the_mask_neither_set_the_range_nor_need_to_be_finite(ins
         ([[0, 1]], {"range": (3, 3)}, r"range .* got \(3, 3\)"),
         ([[0, 1]], {"range": 255}, "range .* got 255"),
         ([[0, 1]], {"mask": [[True]]}, r"shape \(1, 2\); got \(1, 1\)"),
+        ([[0, 1]], {"levels": None}, "either levels or bin_width; got None and None"),
+        ([[0, 1]], {"bin_width": 2}, "either levels or bin_width; got 8 and 2"),
+        ([[0, 1]], {"levels": None, "bin_width": 0}, "above 0; got 0"),
+        ([[0, 1]], {"levels": None, "bin_width": "2"}, "above 0; got '2'"),
+        ([[0, 4096]], {"levels": None, "bin_width": 1}, "0 to 4096 into over 4,096"),
     ],
 )
 def test_bad_input_is_named(image, options, message):
     with pytest.raises(UsageError, match=message):
-        quantize(image, 8, **options)
+        quantize(image, **{"levels": 8} | options)

@@ -30,7 +30,7 @@ def entropy(p):
 
 def features_of(counts):
     """The formulas of Haralick, Shanmugam and Dinstein (1973), then scikit-image's others."""
-    p = (counts + counts.T) / max(2 * counts.sum(), 1)
+    p = (counts + counts.T) / (2 * counts.sum())
     i, j = np.indices(p.shape)
     px, py = p.sum(axis=1), p.sum(axis=0)
     mean, sum_average, dissimilarity = (i * p).sum(), ((i + j) * p).sum(), (abs(i - j) * p).sum()
@@ -58,9 +58,61 @@ def features_of(counts):
     }
 
 
-def haralick(image, offsets, levels, names, mask=None):
-    tables = map(features_of, glcm(image, offsets, levels, mask))
-    return np.array([[table[name] for name in names] for table in tables])
+def ibsi_features_of(counts, highest):
+    """The formulas of the IBSI reference manual, in which levels run from 1 to `highest`."""
+    p = (counts + counts.T) / (2 * counts.sum())
+    i, j = np.indices(p.shape) + 1
+    gap, mean, bits = abs(i - j), (i * p).sum(), np.log(2)
+    same = features_of(counts)
+    information = (entropy(np.outer(p.sum(axis=1), p.sum(axis=0))) - entropy(p)) / bits
+    return {
+        "cm_joint_max": p.max(),
+        "cm_joint_avg": mean,
+        "cm_joint_var": same["variance"],
+        "cm_joint_entr": same["entropy"] / bits,
+        "cm_diff_avg": same["dissimilarity"],
+        "cm_diff_var": same["difference_variance"],
+        "cm_diff_entr": same["difference_entropy"] / bits,
+        "cm_sum_avg": ((i + j) * p).sum(),
+        "cm_sum_var": same["sum_variance"],
+        "cm_sum_entr": same["sum_entropy"] / bits,
+        "cm_energy": same["ASM"],
+        "cm_contrast": same["contrast"],
+        "cm_dissimilarity": same["dissimilarity"],
+        "cm_inv_diff": (p / (1 + gap)).sum(),
+        "cm_inv_diff_norm": (p / (1 + gap / highest)).sum(),
+        "cm_inv_diff_mom": same["homogeneity"],
+        "cm_inv_diff_mom_norm": (p / (1 + gap**2 / highest**2)).sum(),
+        "cm_inv_var": (p[gap > 0] / gap[gap > 0] ** 2).sum(),
+        "cm_corr": same["correlation"],
+        "cm_auto_corr": (i * j * p).sum(),
+        "cm_clust_tend": ((i + j - 2 * mean) ** 2 * p).sum(),
+        "cm_clust_shade": ((i + j - 2 * mean) ** 3 * p).sum(),
+        "cm_clust_prom": ((i + j - 2 * mean) ** 4 * p).sum(),
+        "cm_info_corr1": same["information_correlation_1"],
+        "cm_info_corr2": np.sqrt(max(1 - np.exp(-2 * information), 0)),
+    }
+
+
+def haralick(image, offsets, levels, names, mask=None, aggregate=None):
+    mask = np.ones(image.shape, bool) if mask is None else mask
+    parts = [mask]
+    if aggregate and aggregate.startswith("slice") and image.ndim == 3:
+        parts = [mask & (np.indices(image.shape)[0] == plane) for plane in range(len(image))]
+    matrices = np.array([glcm(image, offsets, levels, part) for part in parts])
+    if aggregate and aggregate.endswith("merge"):
+        matrices = matrices.sum(axis=1)
+    matrices = matrices.reshape(-1, levels, levels)
+    rows = np.full((len(matrices), len(names)), np.nan)
+    paired = matrices.any(axis=(1, 2))
+    for k in np.flatnonzero(paired):
+        table = features_of(matrices[k])
+        if not table.keys() >= set(names):
+            table |= ibsi_features_of(matrices[k], image[mask].max() + 1)
+        rows[k] = [table[name] for name in names]
+    if aggregate:
+        return rows[paired].mean(axis=0) if paired.any() else rows[0]
+    return rows
 
 
 def texture_map(image, offsets, levels, window, names):
@@ -69,7 +121,7 @@ def texture_map(image, offsets, levels, window, names):
     for row, column in np.ndindex(image.shape):
         top, left = max(row - reach, 0), max(column - reach, 0)
         square = image[top : row + reach + 1, left : column + reach + 1]
-        out[row, column] = haralick(square, offsets, levels, names).mean(axis=0)
+        out[row, column] = haralick(square, offsets, levels, names, aggregate="average")
     return out
 
 
