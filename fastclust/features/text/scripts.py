@@ -46,7 +46,7 @@ def main_words(text: str) -> tuple[str, bytes]:
 
 
 def shortest_run(script: str) -> int:
-    """Return how many characters say as much as three letters, or 1 where words are not marked."""
+    """Return how many characters say as much as three letters, or 1 if words are not marked."""
     return 1 if script in UNSPACED else 2 if script in CONSONANTAL else 3
 
 

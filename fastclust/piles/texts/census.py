@@ -7,6 +7,7 @@ of any language that was seen too little, then join the sample, until it shows n
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastclust.features.descriptor import Arrays
 from fastclust.features.text.words import by_script
@@ -14,14 +15,18 @@ from fastclust.piles.method import Labels, Settings
 from fastclust.piles.texts.counts import recount
 from fastclust.piles.texts.languages import Languages, Verdicts
 from fastclust.piles.texts.pieces import find_pieces
-from fastclust.piles.texts.sample import Sample, members
+from fastclust.piles.texts.sample import Floats, Sample, members
 from fastclust.threads import map_threads, spans
 
 WHOLE = 2000  # A pile of up to so many texts is its own sample. Comparing them takes their square.
 DRAWN = 600  # From a larger one at first, and at most so many misfits of a script in each round.
-ENOUGH = 24  # Texts of a group, for it to show whether it is two sister languages.
-DOUBTFUL = 1.0  # The log odds below which a text is a misfit.
+MISFIT = 0.0  # Log odds. More finds rare languages that are close to common ones, in more rounds.
+# A group is filled up to so many words, which show whether it is two sister languages, if it has
+# under half of them. But a sample is not filled beyond so many texts, which take memory.
+ENOUGH_WORDS, MOST_TEXTS = 7000, 8000
+CLEAR, CLEAR_LEAD = 2.0, 0.99  # A text that was placed on less is placed anew when groups change.
 ROUNDS = 6
+MOST_LANGUAGES = 600  # No more are sought beyond these, since each takes half a megabyte.
 BATCH = 2000
 
 
@@ -34,27 +39,23 @@ class Census:
     def __init__(self, records: Sequence[Arrays], settings: Settings) -> None:
         self.records, self.settings = records, settings
         self.languages: dict[str, Languages] = {}
-        self.sampled: dict[str, Labels] = {}
         self.scripts = np.full(len(records), -1)
         self.verdicts = Verdicts(np.full(len(records), -1), *np.zeros((3, len(records))))
+        self._sampled: dict[str, Labels] = {}
+        self._rng = np.random.default_rng(settings.random_state)
 
     def discover(self) -> None:
         """Find the languages, and place every record."""
         count, wanted = len(self.records), self.settings.n_clusters
-        self._rng = np.random.default_rng(self.settings.random_state)
         size = count if count <= WHOLE else max(DRAWN, 2 * (wanted or 0))
-        drawn = np.sort(self._rng.permutation(count)[:size])
-        for turn in range(ROUNDS + 1 if count else 0):
-            known = sum(map(len, self.languages.values()))
+        drawn, rounds = np.sort(self._rng.permutation(count)[:size]), 0
+        while len(drawn):
+            before, rounds = self._count(), rounds + 1
             self._learn(drawn)
             self.place()
-            drawn = np.flatnonzero(self.verdicts.labels < 0)
-            if turn == ROUNDS or (
-                sum(map(len, self.languages.values())) <= known and not len(drawn)
-            ):
-                break
-            if not len(drawn := self._next_draw()):
-                break
+            drawn = self._draw(np.flatnonzero(self.scripts < 0), DRAWN)
+            if rounds < ROUNDS and before < self._count() < MOST_LANGUAGES:
+                drawn = np.concatenate([drawn, *self._telling()])
         if wanted:
             for script, found in recount(self.languages, wanted).items():
                 self._revise(script, found)
@@ -63,8 +64,6 @@ class Census:
     def place(self) -> None:
         """Judge the records that have no label yet. One in an unknown script gets none."""
         waiting = np.flatnonzero(self.verdicts.labels < 0)
-        for found in self.languages.values():
-            found.models, found.kinship  # noqa: B018  Made once, and not by each thread.
 
         def place_batch(span: tuple[int, int]) -> None:
             batch = waiting[slice(*span)]
@@ -80,14 +79,21 @@ class Census:
         return starts[self.scripts] + self.verdicts.labels
 
     def _learn(self, drawn: Labels) -> None:
-        """Add some records to the samples of their scripts."""
+        """Add some records to the samples of their scripts. Those that fit no group form pieces."""
+        drawn = np.unique(drawn)
         for script, (at, texts) in by_script(self._read(drawn)).items():
-            sample = Sample(texts, script)
-            labels = find_pieces(sample, self.settings)
+            added = drawn[at]
             if known := self.languages.get(script):
+                labels = self.verdicts.labels[added]
+                if len(misfits := np.flatnonzero(self._odds()[added] < MISFIT)):
+                    strangers = Sample([texts[index] for index in misfits], script)
+                    labels[misfits] = len(known) + find_pieces(strangers, self.settings)
                 sample = Sample(known.sample.texts + texts, script)
-                labels = np.concatenate([known.labels, len(known) + labels])
-            self.sampled[script] = np.append(self.sampled.get(script, drawn[:0]), drawn[at])
+                labels, added = np.r_[known.labels, labels], np.r_[self._sampled[script], added]
+            else:
+                sample = Sample(texts, script)
+                labels = find_pieces(sample, self.settings)
+            self._sampled[script] = added
             self._revise(script, Languages(sample, labels).settled())
 
     def _revise(self, script: str, found: Languages) -> None:
@@ -96,31 +102,44 @@ class Census:
         self.languages[script] = found
         if known and known is not found:
             successors = np.array([_successor(found.labels[at]) for at in members(known.labels)])
-            placed = (self.scripts == list(self.languages).index(script)) & (labels >= 0)
-            labels[placed] = np.where(self._misfits()[placed], -1, successors[labels[placed]])
-        self._note(script, self.sampled[script], found.sample)
+            placed = self._in(script) & (labels >= 0)
+            in_doubt = (self.verdicts.evidence < CLEAR) | (self.verdicts.lead < CLEAR_LEAD)
+            labels[placed] = np.where(in_doubt[placed], -1, successors[labels[placed]])
+        self._note(script, self._sampled[script], found.sample)
 
     def _note(self, script: str, indices: Labels, texts: Sample) -> None:
         self.scripts[indices] = list(self.languages).index(script)
         for column, found in zip(self.verdicts, self.languages[script].judge(texts), strict=True):
             column[indices] = found
 
-    def _misfits(self) -> Labels:
-        return self.verdicts.evidence + self.verdicts.prior < DOUBTFUL
+    def _telling(self) -> list[Labels]:
+        """Return the records that the samples would learn most from."""
+        drawn, odds = [], self._odds()
+        for script, found in self.languages.items():
+            is_free = self._in(script)
+            is_free[self._sampled[script]] = False
+            misfits = np.flatnonzero(is_free & (odds < MISFIT))
+            drawn.append(misfits[np.argsort(odds[misfits], kind="stable")[:DRAWN]])
+            words, fitting = found.kinship.totals, np.flatnonzero(is_free & (odds >= MISFIT))
+            lacking = np.where(
+                words < ENOUGH_WORDS / 2, (ENOUGH_WORDS / words - 1) * found.sizes, 0
+            )
+            lacking *= min(max(MOST_TEXTS - len(found.sample), 0) / (lacking.sum() + 1), 1)
+            for group, others in enumerate(members(self.verdicts.labels[fitting])):
+                drawn.append(self._draw(fitting[others], int(lacking[group])))
+        return drawn
 
-    def _next_draw(self) -> Labels:
-        is_free = np.ones(len(self.records), bool)
-        is_free[np.concatenate(list(self.sampled.values()))] = False
-        labels, odds = self.verdicts.labels, self.verdicts.evidence + self.verdicts.prior
-        drawn = [self._rng.permutation(np.flatnonzero(labels < 0))[:DRAWN]]
-        for number, found in enumerate(self.languages.values()):
-            free = np.flatnonzero(is_free & (self.scripts == number))
-            worst = free[np.argsort(odds[free], kind="stable")[:DRAWN]]
-            drawn.append(worst[odds[worst] < DOUBTFUL])
-            for group in np.flatnonzero(found.sizes < ENOUGH):
-                others = self._rng.permutation(free[labels[free] == group])
-                drawn.append(others[: 2 * ENOUGH - found.sizes[group]])
-        return np.unique(np.concatenate(drawn))
+    def _count(self) -> int:
+        return sum(map(len, self.languages.values()))
+
+    def _odds(self) -> Floats:
+        return self.verdicts.evidence + self.verdicts.prior
+
+    def _in(self, script: str) -> NDArray[np.bool_]:
+        return self.scripts == list(self.languages).index(script)
+
+    def _draw(self, indices: Labels, most: int) -> Labels:
+        return self._rng.choice(indices, min(most, len(indices)), replace=False)
 
     def _read(self, indices: Labels) -> Sequence[Arrays]:
         """Return the records at sorted `indices`, by one slice if they are most of it."""

@@ -22,18 +22,21 @@ from fastclust.piles.texts.sample import ENDINGS, Floats, Rows, Sample
 RARE_ENDING = 2e-3  # The share that any ending is granted. Less trusts rare ones, and the topic.
 # The affinities at even odds, of two groups and of one text to a group. Higher ones part close
 # languages, and then genres.
-SAME_GROUPS, SAME_TEXT = 0.89, 0.8
+SAME_GROUPS, SAME_TEXT = 0.89, 0.75
 # A narrow genre fits a broad one but not the reverse, so the better direction gets this weight.
 ONE_WAY = 0.55
-NOISE = 0.85  # An affinity from n words is uncertain by this over the root of n,
-GENRE_WORDS = 700  # but never by less than with so many, since genres do differ.
+# An affinity from n words is uncertain by these over the root of n, but never by less than from
+# `GENRE_WORDS`, since genres do differ.
+NOISE, TEXT_NOISE, GENRE_WORDS = 0.85, 0.4, 700
 # The power of the ratio of two groups' sizes that multiplies their odds. More keeps a large group's
 # odd members in it, and also a lone text in a close language.
 PRIOR = 0.5
 # Texts were put in groups by these very words, which lowers the affinity of any two groups by about
 # this over the words in a text of each. More joins close languages where texts are short.
 CHOICE = 1.0
-CHANCE_PAIRS = 2  # Of equal endings, granted to each group so that a few words expect something.
+# Pairs of equal endings that each group is granted, so that a few words expect something; and how
+# many more in choosing the better direction, which would else be the luckier one.
+CHANCE_PAIRS, WARY_PAIRS = 2, 4
 # In standard deviations, how much more often one group has a spelling where the other has a second
 # than the reverse. Genres reach 2.5; Serbian and Croatian about 4.5 with twenty texts each.
 REGULAR = 3.0
@@ -86,22 +89,27 @@ class Kinship:
     def _odds(self, first: Any, second: Any, there: Any, back: Any) -> Floats:
         there, back = there / self.totals[first], back / self.totals[second]
         both = (there + back) / (self.expected[first] + self.expected[second])
-        better = np.maximum(there / self.expected[second], back / self.expected[first])
+        wary = self.expected + _chance(self.totals, WARY_PAIRS)
+        better = np.maximum(there / wary[second], back / wary[first])
         brevity = self.sizes[first] / self.totals[first] + self.sizes[second] / self.totals[second]
         return _weigh(
             (1 - ONE_WAY) * both + ONE_WAY * better - SAME_GROUPS + CHOICE * brevity,
             np.minimum(self.totals[first], self.totals[second]),
         ) + PRIOR * abs(np.log(self.sizes[first] / self.sizes[second]))
 
-    def evidence(self, texts: Sample, labels: Labels) -> Floats:
-        """Return the odds, by its words alone, that each text is in the language of its label."""
+    def evidence(self, texts: Sample, labels: Labels, by_runs: Floats) -> Floats:
+        """Return the odds, by its words alone, that each text is in the language of its label.
+
+        One text has few endings, so its affinity `by_runs` counts as much.
+        """
         counts, totals = self.counts.take(texts.ending_keys(labels)), self.totals[labels]
         if texts is self.sample:  # No text may vouch for itself.
             is_member = labels == self.labels
             counts -= texts.repeats * is_member.repeat(texts.lengths)
             totals = np.maximum(totals - is_member * texts.lengths, 1)
         scores = _score(counts, totals.astype(np.float32).repeat(texts.lengths))
-        return _weigh(texts.means(scores) / self.expected[labels] - SAME_TEXT, texts.lengths)
+        affinities = (texts.means(scores) / self.expected[labels] + by_runs) / 2
+        return _weigh(affinities - SAME_TEXT, texts.lengths, TEXT_NOISE)
 
     def prior(self, labels: Labels) -> Floats:
         """Return the odds that any text is in the language of each label."""
@@ -145,9 +153,9 @@ def _score(counts: Any, total: Any) -> Rows:
     return np.log(1 + counts / (RARE_ENDING * total), dtype=np.float32)
 
 
-def _chance(total: Any) -> Floats:
-    return CHANCE_PAIRS * _score(1, total) / total
+def _chance(total: Any, pairs: int = CHANCE_PAIRS) -> Floats:
+    return pairs * _score(1, total) / total
 
 
-def _weigh(lead: Any, words: Any) -> Floats:
-    return lead / (NOISE * np.sqrt(1 / words + 1 / GENRE_WORDS))
+def _weigh(lead: Any, words: Any, noise: float = NOISE) -> Floats:
+    return lead / (noise * np.sqrt(1 / words + 1 / GENRE_WORDS))

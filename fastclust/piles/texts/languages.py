@@ -8,14 +8,14 @@ import numpy as np
 from fastclust.piles.method import Labels
 from fastclust.piles.texts.kinship import Kinship
 from fastclust.piles.texts.pieces import halve
-from fastclust.piles.texts.sample import RARE_RUN, Floats, Models, Rows, Sample, renumbered
+from fastclust.piles.texts.sample import Floats, Models, Rows, Sample, renumbered
 
 RESTLESS = 0.03  # While a larger share of the texts moves, groups are too mixed to be judged.
 MOST_PASSES = 40
 IDLE_PASSES = 3  # Without a join. Some texts swap groups for ever.
-CHANCE_RUNS = 10  # Like `kinship.CHANCE_PAIRS`.
 # A cut is chosen to be the worst for its group, so the odds against the halves must be this long.
 CUT_ODDS = -1.0
+MOST_CUTS = 3
 # Runs overlap and words go together, so a text of n runs holds as much evidence as this times the
 # root of n would, were they independent.
 INDEPENDENT_RUNS = 2.0
@@ -67,7 +67,8 @@ class Languages:
         weights = np.minimum(INDEPENDENT_RUNS / np.sqrt(texts.corpus.n_runs), 1)[:, np.newaxis]
         chances = np.exp((scores - scores.max(axis=1, keepdims=True)) * weights)
         lead = chances[np.arange(len(texts)), labels] / chances.sum(axis=1)
-        evidence = self.kinship.evidence(texts, labels)
+        by_runs = scores[np.arange(len(texts)), labels] / texts.corpus.n_runs
+        evidence = self.kinship.evidence(texts, labels, by_runs / self.models.expected[labels])
         if is_own and (is_alone := self.sizes[labels] == 1).any():
             odds = self.kinship.all_odds()
             np.fill_diagonal(odds, -np.inf)
@@ -77,9 +78,12 @@ class Languages:
     def settled(self) -> "Languages":
         """Join the groups that are one language, and part those that are not."""
         found = self._joined()
-        halves, pairs, odds = found.cuts()
-        if (odds < CUT_ODDS).any():
-            found = found.cut(halves, pairs[odds < CUT_ODDS])._joined()
+        for _ in range(MOST_CUTS):
+            count, (halves, pairs, odds) = len(found), found.cuts()
+            if (odds < CUT_ODDS).any():
+                found = found.cut(halves, pairs[odds < CUT_ODDS])._joined()
+            if len(found) <= count:
+                break
         verdicts = found.judge(self.sample)
         strays = (verdicts.evidence + verdicts.prior < 0) & (found.sizes[found.labels] > 1)
         if strays.any():
@@ -125,8 +129,7 @@ class Languages:
         runs = np.bincount(self.labels, self.sample.corpus.n_runs)
         means = np.zeros((len(self), len(self)))
         np.add.at(means, self.labels, self.scores / runs[self.labels, np.newaxis])
-        expected = self.models.expected + CHANCE_RUNS / runs * np.log1p(1 / (RARE_RUN * runs))
-        losses = 1 - (means + means.T) / np.add.outer(expected, expected)
+        losses = 1 - (means + means.T) / np.add.outer(self.models.expected, self.models.expected)
         is_open = (kinship.all_odds() >= 0) & (into != into[:, np.newaxis])
         costs = np.where(is_open, losses / np.sqrt(np.add.outer(1 / runs, 1 / runs)), np.inf)
         joins = 0

@@ -13,7 +13,7 @@ from fastclust.features.descriptor import Arrays, Descriptor
 from fastclust.features.embedding import fit_space
 from fastclust.features.text.words import by_script
 from fastclust.piles.method import Groups, Labels, Method, Settings
-from fastclust.piles.texts.census import BATCH, Census
+from fastclust.piles.texts.census import BATCH, MOST_LANGUAGES, Census
 from fastclust.piles.texts.languages import Languages, confidence
 from fastclust.piles.texts.sample import Sample, renumbered
 from fastclust.threads import spans
@@ -21,7 +21,6 @@ from fastclust.threads import spans
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-MOST_LANGUAGES = 1000  # Their models take memory, and more groups than this are not languages.
 # The log odds that a later text is in an earlier language. More places odd and short texts, and
 # also strangers.
 FAMILIAR = 1.0

@@ -1,10 +1,12 @@
 """Cut a sample into parts that are likely to be of one language each."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fastclust.piles.method import Labels, Settings
 from fastclust.piles.texts.kinship import pair_odds
-from fastclust.piles.texts.sample import Sample, members
+from fastclust.piles.texts.sample import Rows, Sample, members
 
 NEIGHBORS = 7  # More steady the pieces of common languages, and tie rare ones to their kin.
 # Neighbors with lower log odds of being one language get no edge, so a lone text starts alone.
@@ -18,26 +20,35 @@ AXIS_TEXTS = 100  # Of a group, from which its principal axis is found.
 HALVING_MOVES = 3
 
 
+class _Graph(NamedTuple):
+    """As much of a SciPy array as `evolve` reads. Importing SciPy's takes longer than the search."""
+
+    data: Rows
+    indices: Labels
+    indptr: Labels
+    shape: tuple[int, ...]
+    format: str = "csr"
+
+
 def find_pieces(sample: Sample, settings: Settings) -> Labels:
     """Return small groups that the genetic search finds in the graph of neighbors."""
     count = len(sample)
     if count <= LOWEST_RESOLUTION:
         return np.arange(count)
-    from scipy.sparse import csr_array
-
     from fastclust.kernels import evolve  # Loads Numba.
 
     size = min(NEIGHBORS if settings.n_neighbors == "auto" else settings.n_neighbors, count - 1)
     likeness = sample.profiles @ sample.profiles.T
     np.fill_diagonal(likeness, -np.inf)
     nearest = np.argpartition(likeness, -size, axis=1)[:, -size:]
-    weights = np.take_along_axis(likeness, nearest, axis=1).clip(0).astype(float) ** 2
-    weights *= pair_odds(sample, nearest) > LEAST_ODDS
-    starts = np.arange(count + 1) * size
-    edges = csr_array((weights.ravel(), nearest.ravel(), starts), shape=likeness.shape)
-    graph = (1 - ONE_SIDED) * edges.minimum(edges.T) + ONE_SIDED * edges.maximum(edges.T)
+    weights = np.take_along_axis(likeness, nearest, axis=1).clip(0) ** 2
+    edges = np.zeros_like(likeness)
+    np.put_along_axis(edges, nearest, weights * (pair_odds(sample, nearest) > LEAST_ODDS), axis=1)
+    rows, columns = np.nonzero((edges > 0) | (edges > 0).T)
+    weaker, stronger = np.sort([edges[rows, columns], edges[columns, rows]], axis=0)
+    weights = weaker + ONE_SIDED * (stronger - weaker)
     return evolve(
-        graph.sorted_indices(),
+        _Graph(weights, columns, rows.searchsorted(np.arange(count + 1)), edges.shape),
         resolution=max(count / TEXTS_PER_RESOLUTION, LOWEST_RESOLUTION),
         random_state=settings.random_state,
         n_jobs=settings.n_jobs,

@@ -17,6 +17,7 @@ Rows = NDArray[np.float32]
 # The share of a language's runs that any run is granted. Less trusts rare runs, which tell close
 # languages apart, but favors the larger group, which has seen more of them.
 RARE_RUN = 1e-4
+CHANCE_RUNS = 10  # Pairs of equal runs, granted to each group so that a few words expect something.
 ENDINGS = 2**13  # The columns that endings are hashed to.
 # Those of a profile. Fewer are compared sooner, and blur close languages.
 PROFILE_RUN_BITS, PROFILE_ENDINGS = 11, 2**10
@@ -56,7 +57,9 @@ class Sample:
         batches = (groups[at : at + runs.LANES] for at in range(0, len(groups), runs.LANES))
         learned = [self.corpus.learn(batch, RARE_RUN) for batch in batches]
         tables, expected, left_out = zip(*learned, strict=True)
-        return Models(list(tables), np.concatenate(expected), np.sum(left_out, axis=0))
+        totals = np.bincount(labels, self.corpus.n_runs)
+        chance = CHANCE_RUNS / totals * np.log1p(1 / (RARE_RUN * totals))
+        return Models(list(tables), np.concatenate(expected) + chance, np.sum(left_out, axis=0))
 
     def score(self, models: Models, own: Labels | None = None) -> Rows:
         """Return each text's log likelihood by each model, up to a constant for the text.
