@@ -11,10 +11,16 @@ from libc.math cimport fabs, rint, sqrt
 from libc.stdint cimport int16_t, int32_t
 from libc.string cimport memset
 
-from basics cimport address, allocate, intp
+from basics cimport address, allocate, intp, round_up
 from rows cimport *
 from simd cimport *
 
+
+cdef extern from *:
+    """
+    typedef int16_t __attribute__((may_alias)) half_word;
+    """
+    ctypedef int16_t half_word  # Codes are written by the column, and read by the pair.
 
 cdef enum:
     PANEL = 64  # Codes that are packed together, and bits in a mask.
@@ -113,7 +119,7 @@ cdef inline bint encode_row(
 
     A row of zeros has no direction, and so under the cosine metric no place on any grid.
     """
-    cdef int16_t *code = <int16_t *>(codes.data + i * codes.pairs)
+    cdef half_word *code = <half_word *>(codes.data + i * codes.pairs)
     cdef double scale = codes.grid.scale
     cdef intp k, width = rows.width
     if not center_point(rows, row, codes.grid.center, point) <= codes.grid.radius:
@@ -193,19 +199,15 @@ cdef inline void pack(const CodeView *codes, intp i, int32_t *panel, size_t lane
 
 
 cdef inline void code_tile(
-    bint manhattan, const CodeView *codes, const intp *chosen, intp count, const int32_t *lines,
+    bint manhattan, const int32_t **rows, const int32_t *norms, const int32_t *lines, intp pairs,
     int32_t *distances,
 ) noexcept nogil:
     """Measure TILE_ROWS codes against a slice, with every running sum in a register."""
-    cdef const int32_t *rows[TILE_ROWS]
-    cdef int32_t norms[TILE_ROWS]
     cdef vint sums[TILE_ROWS][TILE_VECTORS]
     cdef vint columns[TILE_VECTORS]
     cdef vint row, ones = splat_int(PAIR_OF_ONES)
-    cdef intp k, r, v, pairs = codes.pairs
+    cdef intp k, r, v
     for r in range(TILE_ROWS):
-        k = chosen[min(r, count - 1)]
-        rows[r], norms[r] = codes.data + k * pairs, codes.norms[k]
         for v in range(TILE_VECTORS):
             sums[r][v] = splat_int(0)
     for k in range(pairs):
@@ -229,23 +231,23 @@ cdef inline void measure_panel(
     const CodeView *codes, const intp *chosen, intp count, const int32_t *panel, intp lanes,
     int32_t *distances,
 ) noexcept nogil:
-    """Write a line of PANEL distances for each chosen code, of which the first `lanes` are valid.
+    """Write a line of distances for each of up to PANEL chosen codes, to the first `lanes` codes.
 
     `distances` needs room for whole tiles. A slice stays in the first-level cache for all of them.
     """
-    cdef CodeView view = codes[0]  # Stores cannot change a copy, so it is not read again.
+    cdef const int32_t *rows[PANEL]
+    cdef int32_t norms[PANEL]
     cdef const int32_t *lines
-    cdef intp first, done
+    cdef int32_t *target
+    cdef intp first, r, code, pairs = codes.pairs
+    for r in range(round_up(count, TILE_ROWS)):
+        code = chosen[min(r, count - 1)]
+        rows[r], norms[r] = codes.data + code * pairs, codes.norms[code]
     for first from 0 <= first < lanes by SLICE:
-        lines = panel + first * (view.pairs + 1)
-        for done from 0 <= done < count by TILE_ROWS:
-            if view.manhattan:
-                code_tile(
-                    True, &view, chosen + done, count - done, lines,
-                    distances + done * PANEL + first,
-                )
-            else:
-                code_tile(
-                    False, &view, chosen + done, count - done, lines,
-                    distances + done * PANEL + first,
-                )
+        lines, target = panel + first * (pairs + 1), distances + first
+        if codes.manhattan:
+            for r from 0 <= r < count by TILE_ROWS:
+                code_tile(True, rows + r, norms + r, lines, pairs, target + r * PANEL)
+        else:
+            for r from 0 <= r < count by TILE_ROWS:
+                code_tile(False, rows + r, norms + r, lines, pairs, target + r * PANEL)

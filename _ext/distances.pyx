@@ -62,25 +62,29 @@ def sum_points(rows, const intp[::1] groups, intp count):
     return sums.base
 
 
-def median_point(rows, const intp[::1] chosen):
-    """Return the median, in each column, of the points of a few rows."""
+def median_point(rows, intp size, members=None):
+    """Return the median, in each column, of `size` points spread over `members`, or all rows."""
     cdef RowView view = view_rows(rows)
-    cdef intp count = len(chosen), i, k, place
-    cdef double[:, ::1] ordered = np.empty((count, view.width))
+    cdef const intp *chosen = <intp *>address(members)
+    cdef intp total = view.count if members is None else len(members), count = min(size, total)
+    cdef intp i, k, row, place
+    points = np.empty((count, view.width))
+    cdef double *ordered = <double *>address(points)
     cdef double *lower
     cdef double *upper
     cdef double factor
     with nogil:
         for i in range(count):
-            factor = point_factor(&view, chosen[i])
+            row = i * total // count if chosen == NULL else chosen[i * total // count]
+            factor = point_factor(&view, row)
             for k in range(view.width):
-                ordered[i, k] = factor * read_value(&view, chosen[i], k)
+                ordered[i * view.width + k] = factor * read_value(&view, row, k)
             # An insertion sort of all columns at once.
             for place in range(i, 0, -1):
-                lower, upper = &ordered[place - 1, 0], &ordered[place, 0]
+                lower, upper = ordered + (place - 1) * view.width, ordered + place * view.width
                 for k in range(view.width):
                     lower[k], upper[k] = min(lower[k], upper[k]), max(lower[k], upper[k])
-    return ordered.base[count // 2]
+    return points[count // 2]
 
 
 def extents(rows, const intp[::1] chosen, const double[::1] center):
@@ -92,6 +96,22 @@ def extents(rows, const intp[::1] chosen, const double[::1] center):
         for i in range(chosen.shape[0]):
             found[i] = center_point(&view, chosen[i], &center[0], &point[0])
     return found.base
+
+
+def sample_extents(tables, intp size, center):
+    """Return the extents of `size` rows spread over each of several tables, in rising order."""
+    cdef const double *middle = <double *>address(center)
+    cdef list arena = [], found = []
+    cdef double *point = <double *>allocate(arena, len(center) * sizeof(double))
+    cdef RowView view
+    cdef intp i, count
+    for rows in tables:
+        view = view_rows(rows)
+        count = min(size, view.count)
+        for i in range(count):
+            found.append(center_point(&view, i * view.count // count, middle, point))
+    found.sort()
+    return found
 
 
 def encode(codes, intp start, intp stop):

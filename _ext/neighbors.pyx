@@ -47,7 +47,7 @@ cdef enum:
     STRIP = 8  # Rows that are estimated together, which hides the latency of their sums.
     CHUNK = 64  # Rows that meet every query while they are in the cache, and bits in a mask.
     CHUNK_BYTES = 1 << 17
-    AHEAD = 4096  # A page: the processor's own prefetching stops at the end of each.
+    AHEAD = 512  # Bytes. The processor's own prefetching stops at the end of each page.
 
 cdef double UNDERFLOW = 2.0**-100  # More than float32 loses of a sum to denormal numbers.
 
@@ -56,14 +56,18 @@ cdef struct Probe:
     const char *values  # Padded to whole vectors.
     const char *tail  # Set bits for the columns in the last vector.
     intp whole  # The columns before that.
-    bint first  # Whether the rows are still to come from memory.
+    intp ahead  # How far on to prefetch, or 0 if the rows are in the cache.
+    bint apart  # Whether a strip's rows are streams of their own, or lie end to end.
 
 
-cdef inline void read_ahead(const char *strip, intp offset, intp size) noexcept nogil:
-    """Ask for as much of the next strip as one step reads of this one."""
-    cdef intp line
-    for line from 0 <= line < STRIP * size by CACHE_LINE:
-        prefetch(strip + STRIP * offset + line)
+cdef inline void read_ahead(const Probe *probe, const char **rows, intp offset) noexcept nogil:
+    cdef intp r
+    if probe.ahead and offset & (CACHE_LINE - 1) == 0:
+        for r in range(STRIP):
+            if probe.apart:
+                prefetch(rows[r] + probe.ahead + offset)
+            else:
+                prefetch(rows[0] + probe.ahead + STRIP * offset + r * CACHE_LINE)
 
 
 cdef inline vfloat float_terms(Metric metric, vfloat gaps) noexcept nogil:
@@ -71,7 +75,7 @@ cdef inline vfloat float_terms(Metric metric, vfloat gaps) noexcept nogil:
 
 
 cdef inline void estimate_in_floats(
-    Metric metric, const char **rows, const char *ahead, const Probe *probe, double *estimates
+    Metric metric, const char **rows, const Probe *probe, double *estimates
 ) noexcept nogil:
     cdef vfloat sums[STRIP]
     cdef intp r, at, last = probe.whole * sizeof(float)
@@ -79,19 +83,17 @@ cdef inline void estimate_in_floats(
     for r in range(STRIP):
         sums[r] = float_terms(metric, keep_floats(load_float(rows[r] + last) - query, tail))
     for at from 0 <= at < last by VECTOR_BYTES:
-        if probe.first:
-            read_ahead(ahead, at, VECTOR_BYTES)
+        read_ahead(probe, rows, at)
         query = load_float(probe.values + at)
         for r in range(STRIP):
             sums[r] += float_terms(metric, query - load_float(rows[r] + at))
-    if probe.first:
-        read_ahead(ahead, last, VECTOR_BYTES)
+    read_ahead(probe, rows, last)
     for r from 0 <= r < STRIP by 4:
         sum_four(sums[r], sums[r + 1], sums[r + 2], sums[r + 3], estimates + r)
 
 
 cdef inline void estimate_in_doubles(
-    Metric metric, const real **rows, const char *ahead, const Probe *probe, double *estimates
+    Metric metric, const real **rows, const Probe *probe, double *estimates
 ) noexcept nogil:
     cdef vdouble sums[STRIP]
     cdef const double *values = <const double *>probe.values
@@ -100,13 +102,11 @@ cdef inline void estimate_in_doubles(
     for r in range(STRIP):
         sums[r] = terms(metric, keep_doubles(load_real(rows[r] + probe.whole), tail), query)
     for k from 0 <= k < probe.whole by DOUBLE_LANES:
-        if probe.first:
-            read_ahead(ahead, k * sizeof(real), DOUBLE_LANES * sizeof(real))
+        read_ahead(probe, <const char **>rows, k * sizeof(real))
         query = load_double(values + k)
         for r in range(STRIP):
             sums[r] += terms(metric, query, load_real(rows[r] + k))
-    if probe.first:
-        read_ahead(ahead, probe.whole * sizeof(real), DOUBLE_LANES * sizeof(real))
+    read_ahead(probe, <const char **>rows, probe.whole * sizeof(real))
     for r in range(STRIP):
         estimates[r] = sum_double(sums[r])
 
@@ -116,16 +116,14 @@ cdef inline void estimate(
     bint single, double *estimates,
 ) noexcept nogil:
     """Sum the terms between a query and some rows, in float32 if all are `single`."""
-    cdef const char *ahead
     cdef intp r
     for r from 0 <= r < count by STRIP:
-        ahead = starts[r] + max(AHEAD, STRIP * rows.stride)
         if single:
-            estimate_in_floats(metric, starts + r, ahead, probe, estimates + r)
+            estimate_in_floats(metric, starts + r, probe, estimates + r)
         elif rows.single:
-            estimate_in_doubles(metric, <const float **>(starts + r), ahead, probe, estimates + r)
+            estimate_in_doubles(metric, <const float **>(starts + r), probe, estimates + r)
         else:
-            estimate_in_doubles(metric, <const double **>(starts + r), ahead, probe, estimates + r)
+            estimate_in_doubles(metric, <const double **>(starts + r), probe, estimates + r)
 
 
 cdef inline uint64_t candidates(const double *estimates, intp count, double cutoff) noexcept nogil:
@@ -140,6 +138,46 @@ cdef inline uint64_t candidates(const double *estimates, intp count, double cuto
             & at_least_double(splat_double(DBL_MAX), values)
         ) << lane
     return ~far & ~0ULL >> (CHUNK - count)
+
+
+cdef inline double lowest(const double *estimates, intp count) noexcept nogil:
+    cdef vdouble least = load_double(estimates)
+    cdef double lanes[DOUBLE_LANES]
+    cdef intp lane
+    for lane from DOUBLE_LANES <= lane < count by DOUBLE_LANES:
+        least = min_double(least, load_double(estimates + lane))
+    store_double(lanes, least)
+    for lane in range(1, DOUBLE_LANES):
+        lanes[0] = min(lanes[0], lanes[lane])
+    return lanes[0]
+
+
+cdef inline void list_rows(
+    const intp *among, intp first, intp count, intp part, intp *chosen
+) noexcept nogil:
+    """List a chunk's rows. A strip takes one from each `part` rows, for as long as those last."""
+    cdef intp k
+    for k in range(CHUNK):
+        chosen[k] = first + k
+    for k in range(min(STRIP * part - first, count)):
+        chosen[k] = <size_t>chosen[k] // STRIP + <size_t>chosen[k] % STRIP * part
+    if among != NULL:
+        for k in range(count):
+            chosen[k] = among[chosen[k]]
+
+
+cdef inline intp locate_rows(
+    const RowView *table, const intp *chosen, intp count, const char *last, const char **starts
+) noexcept nogil:
+    """Find the starts of rows until one is beyond `last`, fill the strip up, and count them."""
+    cdef RowView rows = table[0]
+    cdef intp k, located = 0
+    while located < count and row_start(&rows, chosen[located]) <= last:
+        starts[located] = row_start(&rows, chosen[located])
+        located += 1
+    for k in range(located, round_up(located, STRIP)):
+        starts[k] = starts[0]
+    return located
 
 
 def new_rankings(intp count, intp size):
@@ -171,18 +209,23 @@ def search_directly(queries, rows, answer, asked=None, among=None, bint precise=
     cdef intp padded = round_up(width * item, VECTOR_BYTES), size = (query_count + 1) * padded
     cdef list arena = []
     cdef char *values = <char *>memset(allocate(arena, size), 0, size)
-    cdef Probe probe = Probe(NULL, values + size - padded, (padded - VECTOR_BYTES) // item, False)
+    cdef Probe probe
+    probe.tail, probe.whole = values + size - padded, (padded - VECTOR_BYTES) // item
     memset(<char *>probe.tail, 0xFF, (width - probe.whole) * item)
     # The last vector of a row may reach into the next rows, so the very last get no estimate.
     cdef const char *end = theirs.data + <intp>rows.array.nbytes
     cdef intp overhang = padded // item * (theirs.stride // width)
     cdef intp chunk = min(round_up(1 + CHUNK_BYTES // theirs.stride, STRIP), CHUNK)
+    # Memory delivers long rows fastest if each of a strip comes from its own part of the table.
+    cdef intp part = (row_count // STRIP - 3) | 1 if theirs.stride > 2 * AHEAD else 0
+    cdef intp ahead = AHEAD * (1 if part > 0 else STRIP) if theirs.stride >= CACHE_LINE else 0
+    probe.apart = part > 0
     cdef double margin = 1 + 2 * (width + 8) * FLT_EPSILON, bound, cutoff, distance
 
     cdef const char *starts[CHUNK]
     cdef intp chosen[CHUNK]
     cdef double estimates[CHUNK]
-    cdef intp i, k, query, row, first, count, estimated
+    cdef intp i, k, query, first, count, estimated
     cdef uint64_t lanes
     cdef Ranking ranking
     with nogil:
@@ -195,19 +238,14 @@ def search_directly(queries, rows, answer, asked=None, among=None, bint precise=
                 read_row(&ours, query, <double *>(values + i * padded), 1)
 
         for first from 0 <= first < row_count by chunk:
-            count, estimated = min(row_count - first, chunk), 0
-            for k in range(CHUNK):
-                row = first + min(k, count - 1)
-                chosen[k] = row = row if row_list == NULL else row_list[row]
-                starts[k] = row_start(&theirs, row)
-                estimated += estimated == k and end - starts[k] >= overhang
-            for k in range(estimated, CHUNK):
-                starts[k] = starts[0]
-            estimated = 0 if ours.metric == COSINE else min(estimated, count)
+            count = min(row_count - first, chunk)
+            list_rows(row_list, first, count, part, chosen)
+            estimated = locate_rows(&theirs, chosen, count, end - overhang, starts)
+            estimated *= ours.metric != COSINE
 
             for i in range(query_count):
                 query = i if query_list == NULL else query_list[i]
-                probe.values, probe.first = values + i * padded, i == 0
+                probe.values, probe.ahead = values + i * padded, 0 if i else ahead
                 if ours.metric == EUCLIDEAN:
                     estimate(EUCLIDEAN, &theirs, starts, estimated, &probe, single, estimates)
                 else:
@@ -218,9 +256,8 @@ def search_directly(queries, rows, answer, asked=None, among=None, bint precise=
                 ranking = resumed_ranking(&view, query)
                 bound = worst(&ranking)
                 cutoff = bound * bound if ours.metric == EUCLIDEAN else bound
-                if ranking.size == 1 and not view.own and not first:
-                    for k in range(estimated):
-                        cutoff = min(cutoff, estimates[k])
+                if ranking.size == 1 and not view.own:
+                    cutoff = min(cutoff, lowest(estimates, count))
                 lanes = candidates(estimates, count, cutoff * margin + UNDERFLOW)
                 while lanes:
                     k, lanes = lowest_bit(lanes), lanes & (lanes - 1)

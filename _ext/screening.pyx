@@ -19,6 +19,8 @@ import numpy as np
 
 cdef enum:
     LAYERS = 32  # Depths are sorted into this many steps.
+    RUN = 8  # Lines of a batch that share a minimum.
+    RUNS = 8  # In a batch.
 
 
 def clear(lists, intp start, intp stop):
@@ -60,48 +62,71 @@ def scan_within(lists, const intp[::1] members):
     """Meet some queries with one another, measuring each pair once for both."""
     cdef Sweep sweep = view_sweep(lists)
     cdef list arena = []
-    cdef Batch *batch = new_batch(&sweep, arena)
+    cdef Batch *batch = new_batch(&sweep, arena, len(members))
     cdef intp first, count = len(members)
     with nogil:
         for first from 0 <= first < count by PANEL:
             load_panel(&sweep, batch, &members[first], count - first)
             cross(&sweep, batch, &members[first], batch.size, False)
             cross(&sweep, batch, &members[0], first, True)
+        flush(&sweep, batch, 0)
 
 
 def scan_between(lists, const intp[::1] ours, const intp[::1] theirs):
     """Meet two sets of queries that share none, measuring each pair once for both."""
     cdef Sweep sweep = view_sweep(lists)
     cdef list arena = []
-    cdef Batch *batch = new_batch(&sweep, arena)
+    cdef Batch *batch = new_batch(&sweep, arena, len(ours) + len(theirs))
     cdef intp first, count = len(theirs)
     with nogil:
         for first from 0 <= first < count by PANEL:
             load_panel(&sweep, batch, &theirs[first], count - first)
             cross(&sweep, batch, &ours[0], ours.shape[0], True)
+        flush(&sweep, batch, 0)
 
 
-cdef bint keep_nearest(const Sweep *sweep, Batch *batch, intp count) noexcept nogil:
-    """Where one neighbor is needed, let the batch's nearest set the limits. Say if any is a hit."""
+cdef void collect_nearest(const Sweep *sweep, Batch *batch, const intp *codes) noexcept nogil:
+    """Like `collect` on a full batch, where one neighbor is needed.
+
+    Each query's least distance sets its limit first, which leaves it about one hit to look for.
+    """
+    cdef int32_t runs[RUNS][PANEL]
     cdef int32_t lowest[PANEL]
-    cdef uint64_t lanes = 0
-    cdef intp line, lane
+    cdef const int32_t *distances
+    cdef uint64_t lanes = 0, close, lines
+    cdef intp run, line, lane, hits = 0
+    cdef int32_t limit, least
     for lane in range(PANEL):
         lowest[lane] = FAR
-    for line in range(count):
+    for run in range(RUNS):
+        distances = batch.distances + run * RUN * PANEL
         for lane in range(PANEL):
-            lowest[lane] = min(lowest[lane], batch.distances[line * PANEL + lane])
+            least = distances[lane]
+            for line in range(1, RUN):
+                least = min(least, distances[line * PANEL + lane])
+            runs[run][lane], lowest[lane] = least, min(lowest[lane], least)
     for lane from 0 <= lane < PANEL by FLOAT_LANES:
         lanes |= <uint64_t>less_int(load_int(lowest + lane), load_int(batch.limits + lane)) << lane
     lanes &= ~0ULL >> (PANEL - batch.size)
-    if not lanes:
-        return False
     while lanes:
-        lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
-        batch.limits[lane] = sweep.limits[batch.queries[lane]] = min(
-            batch.limits[lane], reach(sweep.codes.manhattan, sweep.margin, lowest[lane])
-        )
-    return True
+        lane, lanes, close = lowest_bit(lanes), lanes & (lanes - 1), 0
+        limit = min(batch.limits[lane], reach(sweep.codes.manhattan, sweep.margin, lowest[lane]))
+        for run in range(RUNS):
+            close |= (runs[run][lane] < limit) << run
+        while close:
+            run, close, lines = lowest_bit(close) * RUN, close & (close - 1), 0
+            distances = batch.distances + run * PANEL + lane
+            for line in range(RUN):
+                lines |= (distances[line * PANEL] < limit) << line
+            while lines:
+                line, lines = lowest_bit(lines), lines & (lines - 1)
+                batch.hits[hits] = Hit(
+                    batch.queries[lane], codes[run + line], distances[line * PANEL]
+                )
+                hits += 1
+        if hits >= BATCH_HITS or not lanes:
+            enlist(sweep, batch, hits)
+            hits = 0
 
 
 def scan_rows(lists, intp start, intp stop):
@@ -111,7 +136,7 @@ def scan_rows(lists, intp start, intp stop):
     """
     cdef Sweep sweep = view_sweep(lists)
     cdef list arena = []
-    cdef Batch *batch = <Batch *>allocate(arena, sizeof(Batch))
+    cdef Batch *batch = new_batch(&sweep, arena, stop - start)
     cdef CodeView codes = sweep.codes
     cdef int32_t *panels = new_panels(&codes, arena, round_up(stop - start, PANEL) // PANEL)
     cdef double *point = <double *>allocate(arena, sweep.rows.width * sizeof(double))
@@ -140,8 +165,11 @@ def scan_rows(lists, intp start, intp stop):
                     batch.queries[lane] = query + lane
                     batch.limits[lane] = sweep.limits[query + lane]
                 measure_panel(&codes, places, count, batch.panel, batch.size, batch.distances)
-                if sweep.needed > 1 or keep_nearest(&sweep, batch, count):
+                if sweep.needed == 1 and count == BATCH_ROWS:
+                    collect_nearest(&sweep, batch, rows)
+                else:
                     collect(&sweep, batch, rows, count, False)
+        flush(&sweep, batch, 0)
     return outside.base[:missed]
 
 
@@ -248,7 +276,7 @@ cdef class Borders:
     def scan(self, intp start, intp stop, intp first, intp last):
         """Cross each border between two ranges of cells, which are the same or in rising order."""
         cdef list arena = []
-        cdef Batch *batch = new_batch(&self.sweep, arena)
+        cdef Batch *batch = new_batch(&self.sweep, arena, self.sweep.codes.count)
         cdef uint8_t *layers = <uint8_t *>allocate(arena, self.largest)
         cdef intp *rows = <intp *>allocate(arena, 2 * self.largest * sizeof(intp))
         cdef intp ours, theirs
@@ -256,3 +284,4 @@ cdef class Borders:
             for ours in range(start, stop):
                 for theirs in range(max(first, ours + 1), last):
                     self.meet(ours, theirs, batch, layers, rows)
+            flush(&self.sweep, batch, 0)

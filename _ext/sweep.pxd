@@ -6,10 +6,10 @@
 #
 # A shortlist has a few more places than there are neighbors to find, and true distances rank it at
 # the end. A hit that is pushed off the list while the codes cannot rule it out (ties, or detail
-# finer than the grid) is measured at once. So odd data can slow a search, but not change it.
+# finer than the grid) *spills*, and is measured too. So odd data can slow a search, not change it.
 
 from libc.math cimport sqrtf
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, uint64_t
 
 from basics cimport *
 from codes cimport *
@@ -19,9 +19,11 @@ from simd cimport *
 
 
 cdef enum:
-    BATCH_ROWS = 64  # Codes that meet a panel before their hits are sorted out.
+    BATCH_ROWS = PANEL  # Codes that meet a panel before their hits are sorted out.
     BATCH_HITS = 256
     CODE_BITS = 30
+    LINE_ENTRIES = 8  # A shortlist fills whole cache lines.
+    MOST_SPILLS = 1 << 18  # More would be measured later, when more of them are ruled out.
 
 cdef union Entry:
     # A code distance above the code's number. With bit 61 on top, these are the bits of an
@@ -42,8 +44,10 @@ cdef struct Sweep:
 
 cdef struct Line:
     # One code against one panel.
-    uint64_t lanes  # A bit for each hit.
-    int32_t code, offset
+    # Line n has a bit for each hit, from lane n on and around. So the first hits of all lines are
+    # for different queries, whose lists can be worked on side by side.
+    uint64_t lanes
+    int32_t code, number
 
 cdef struct Hit:
     int32_t query, code, distance
@@ -57,6 +61,8 @@ cdef struct Batch:
     Hit hits[BATCH_HITS + 2 * BATCH_ROWS + 1]
     int32_t *panel
     intp size
+    Hit *spills
+    intp spilled, room
 
 
 cdef inline Sweep view_sweep(object lists) except *:
@@ -74,9 +80,12 @@ cdef inline Sweep view_sweep(object lists) except *:
     return sweep
 
 
-cdef inline Batch *new_batch(const Sweep *sweep, list arena) except NULL:
+cdef inline Batch *new_batch(const Sweep *sweep, list arena, intp queries) except NULL:
+    """Ready a batch, whose spills must be flushed once the work for so many `queries` is done."""
     cdef Batch *batch = <Batch *>allocate(arena, sizeof(Batch))
     batch.panel = new_panels(&sweep.codes, arena, 1)
+    batch.spilled, batch.room = 0, min(128 * queries, MOST_SPILLS)
+    batch.spills = <Hit *>allocate(arena, batch.room * sizeof(Hit) + sizeof(batch.hits))
     return batch
 
 
@@ -102,7 +111,8 @@ cdef inline int32_t reach(bint manhattan, float margin, int32_t last) noexcept n
     """The limit for a query that has enough codes up to the distance `last`."""
     cdef float units = margin + (<float>last if manhattan else sqrtf(last))
     units = units if manhattan else units * units
-    return min(<int64_t>(units * <float>1.000001) + 1, FAR)  # The factor outweighs rounding.
+    # The factor outweighs rounding. No code distance is as large as the cap.
+    return <int32_t>min(units * <float>1.000001, <float>(FAR - 1023)) + 1
 
 
 cdef inline void rank(const Sweep *sweep, intp query, Ranking *ranking, intp code) noexcept nogil:
@@ -116,40 +126,64 @@ cdef inline void rank(const Sweep *sweep, intp query, Ranking *ranking, intp cod
         )
 
 
-cdef inline void enlist(const Sweep *sweep, Hit *hits, intp count) noexcept nogil:
-    # Inserting x into a sorted list a makes each a[i] min(a[i], max(a[i - 1], x)).
-    cdef intp i, place, query, spilled = 0, places = sweep.places, last = sweep.needed - 1
+cdef inline void flush(const Sweep *sweep, Batch *batch, intp allowed) noexcept nogil:
+    """Drop the spills that are ruled out by now, and measure the rest if over `allowed` remain."""
+    cdef Hit *spills = batch.spills
+    cdef intp i, count = 0
+    cdef Ranking ranking
+    for i in range(batch.spilled):
+        spills[count] = spills[i]
+        count += spills[i].distance < sweep.limits[spills[i].query]
+    batch.spilled = count if count <= allowed else 0
+    for i in range(count - batch.spilled):
+        fetch_row(&sweep.rows, source(sweep, spills[min(i + 4, count - 1)].code))
+        ranking = resumed_ranking(&sweep.answer, sweep.codes.sources[spills[i].query])
+        rank(sweep, spills[i].query, &ranking, spills[i].code)
+
+
+cdef inline void insert(Entry *entries, intp places, Entry entry) noexcept nogil:
+    """Inserting x into a sorted list a makes each a[i] min(a[i], max(a[i - 1], x))."""
+    cdef vdouble new = splat_double(entry.value), before = new, here
+    cdef intp place, step
+    for place from 0 <= place < places by LINE_ENTRIES:
+        for step from 0 <= step < LINE_ENTRIES by DOUBLE_LANES:
+            here = load_double(entries + place + step)
+            store_double(
+                entries + place + step,
+                min_double(here, max_double(shift_double(before, here), new)),
+            )
+            before = here
+
+
+cdef inline void enlist(const Sweep *sweep, Batch *batch, intp count) noexcept nogil:
+    """Put the first `count` of the batch's hits on their shortlists, and lower the limits."""
+    cdef intp i, query, places = sweep.places, last = sweep.needed - 1
+    cdef const Hit *hits = batch.hits
     cdef Entry *lists = sweep.entries
     cdef int32_t *limits = sweep.limits
     cdef bint manhattan = sweep.codes.manhattan
     cdef float margin = sweep.margin
     cdef Entry dropped[BATCH_HITS + 2 * BATCH_ROWS]  # What each hit pushed off its list.
+    cdef int32_t needed[BATCH_HITS + 2 * BATCH_ROWS]
     cdef Entry *entries
     cdef Entry entry
-    cdef vdouble new, before, here
-    cdef Ranking ranking
     cdef int32_t limit
     for i in range(count):
         entries, entry = lists + hits[i].query * places, new_entry(hits[i].distance, hits[i].code)
         dropped[i].bits = max(entry.bits, entries[places - 1].bits)
-        before = new = splat_double(entry.value)
-        for place from 0 <= place < places by DOUBLE_LANES:
-            here = load_double(entries + place)
-            store_double(
-                entries + place, min_double(here, max_double(shift_double(before, here), new))
-            )
-            before = here
+        insert(entries, places, entry)
     for i in range(count):
-        query = hits[i].query
-        limit = reach(manhattan, margin, entry_distance(lists[query * places + last]))
-        limits[query] = limit = min(limit, limits[query])
-        if entry_distance(dropped[i]) < limit:
-            hits[spilled].query, hits[spilled].code = query, entry_code(dropped[i])
-            spilled += 1
-    for i in range(spilled):
-        fetch_row(&sweep.rows, source(sweep, hits[min(i + 4, spilled - 1)].code))
-        ranking = resumed_ranking(&sweep.answer, sweep.codes.sources[hits[i].query])
-        rank(sweep, hits[i].query, &ranking, hits[i].code)
+        needed[i] = entry_distance(lists[hits[i].query * places + last])
+    for i in range(count):  # On its own, this loop is vectorized.
+        needed[i] = reach(manhattan, margin, needed[i])
+    for i in range(count):
+        query, entry = hits[i].query, dropped[i]
+        limits[query] = limit = min(needed[i], limits[query])
+        if entry_distance(entry) < limit:
+            batch.spills[batch.spilled] = Hit(query, entry_code(entry), entry_distance(entry))
+            batch.spilled += 1
+    if batch.spilled >= batch.room:
+        flush(sweep, batch, batch.room * 3 // 4)
 
 
 cdef inline void read_limits(const Sweep *sweep, Batch *batch) noexcept nogil:
@@ -168,8 +202,8 @@ cdef inline void deliver(const Sweep *sweep, Batch *batch, intp lines, bint mutu
         left = 0
         for i in range(lines):
             line = batch.lines[i]
-            lane = lowest_bit(line.lanes)
-            query, distance = batch.queries[lane], batch.distances[line.offset + lane]
+            lane = (lowest_bit(line.lanes) + line.number) & (PANEL - 1)
+            query, distance = batch.queries[lane], batch.distances[line.number * PANEL + lane]
             batch.hits[hits] = Hit(query, line.code, distance)
             hits += distance < limits[query]
             if mutual:
@@ -180,7 +214,7 @@ cdef inline void deliver(const Sweep *sweep, Batch *batch, intp lines, bint mutu
             left += line.lanes != 0
         lines = left
         if hits >= BATCH_HITS or not lines:
-            enlist(sweep, batch.hits, hits)
+            enlist(sweep, batch, hits)
             hits = 0
 
 
@@ -198,8 +232,9 @@ cdef inline void collect(
                 load_int(batch.distances + r * PANEL + lane),
                 max_int(limit, load_int(batch.limits + lane)),
             ) << lane
-        batch.lines[lines] = Line(lanes & used, codes[r], r * PANEL)
-        lines += (lanes & used) != 0
+        lanes &= used
+        batch.lines[lines] = Line(lanes >> r | lanes << (-r & (PANEL - 1)), codes[r], r)
+        lines += lanes != 0
     if lines:
         deliver(sweep, batch, lines, mutual)
         read_limits(sweep, batch)

@@ -13,7 +13,9 @@ cdef enum:
     BLOCK = TILE_VECTORS * DOUBLE_LANES
 
 
-cdef inline void unpack_row(const RowView *rows, intp row, double *target, intp step) noexcept nogil:
+cdef inline void unpack_row(
+    const RowView *rows, intp row, double *target, intp step
+) noexcept nogil:
     read_row(rows, row, target, step)
     target[rows.width * step] = rows.squares[row] if rows.metric == COSINE else 0
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import pdist
 
 from fastclust import kernels
-from fastclust.kernels.approximate import approximate_knn
+from fastclust.kernels import approximate_knn
 
 from .vectors import blobs, embeddings, gaussian
 

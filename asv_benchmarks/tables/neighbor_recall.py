@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from asv_benchmarks.racing import Cells, duration
 from asv_benchmarks.suite.distances import NEIGHBORS, recall
 from asv_benchmarks.suite.vectors import blobs, embeddings, gaussian, noise
-from fastclust.kernels.approximate import approximate_knn
+from fastclust.kernels import approximate_knn
 
 
 def measure(data: str, X: NDArray[np.float32], metric: str = "euclidean") -> Cells:

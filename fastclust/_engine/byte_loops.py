@@ -19,7 +19,7 @@ Indices = NDArray[np.intp]
 LANES = v.REGISTER_BYTES // 2  # Queries in a tile: two registers of int32.
 TILE_ROWS = 4
 PANEL_WORDS = 128  # So much of a group's codes stays in the first-level cache for a whole block.
-PREFETCH_BYTES = 4096  # A page: the processor's own prefetching stops at the end of each.
+PREFETCH_BYTES = 512  # The processor's own prefetching stops at the end of each page.
 INT32_MAX = 2**31 - 1
 TOP_BITS = 0x80808080  # Flipping them adds 128 to four signed bytes.
 
@@ -99,46 +99,44 @@ def _sort(squares: Squares, indices: Indices) -> None:
 
 
 @v.inner
-def _gaps(rows: Table, row: int, queries: Table, query: int, column: int, left: int) -> Any:
-    """Square the differences in one vector, of which `left` columns or more exist."""
-    gaps = v.load_up_to(queries, rows, (row, column), left)
-    gaps = gaps - v.load_up_to(queries, queries, (query, column), left)
+def _gaps(rows: Table, row: int, column: int, query: Any, kept: Any) -> Any:
+    """Square a row's differences from one vector of a query, in the lanes that are `kept`."""
+    gaps = (v.load(query, rows, (row, column)) - query) & kept
     return v.dot(gaps, gaps)
 
 
-@v.inner
-def _squares(rows: Table, a: int, b: int, queries: Table, query: int) -> tuple[int, int]:
-    """Return the squared distances of two rows from a query."""
-    left = rows.shape[1] % LANES
-    whole = rows.shape[1] - left
-    sums_a = sums_b = v.dot(v.fill(queries, 0), v.fill(queries, 0))
-    for step in range(whole // LANES):
-        column = step * LANES
-        v.prefetch(Sums, rows, (a, column + PREFETCH_BYTES))
-        v.prefetch(Sums, rows, (b, column + PREFETCH_BYTES))
-        sums_a += _gaps(rows, a, queries, query, column, LANES)
-        sums_b += _gaps(rows, b, queries, query, column, LANES)
-    if left:
-        sums_a += _gaps(rows, a, queries, query, whole, left)
-        sums_b += _gaps(rows, b, queries, query, whole, left)
-    return v.total(sums_a), v.total(sums_b)
-
-
 @v.loop
-def scan(rows: Table, queries: Table, squares: Squares, indices: Indices) -> None:
-    """Measure every pair, with the queries in int16.
+def scan(rows: Table, queries: Table, tail: Table, squares: Squares, indices: Indices) -> None:
+    """Measure every pair, with the queries in int16. Rows are at least one vector wide.
 
-    The two halves of the table are read side by side, which memory delivers faster than one stream.
+    The last vector of a row overlaps the one before it, and `tail` marks the lanes that are new.
+    The quarters of the table are read side by side, which memory delivers faster than one stream.
     """
     _clear(squares, indices)
-    half = (len(rows) + 1) // 2
-    for first in range(half):
-        second = min(first + half, len(rows) - 1)
+    step, last, final = (len(rows) + 3) // 4, len(rows) - 1, rows.shape[1] - LANES
+    new = v.load(tail, tail, 0)
+    for a in range(step):
+        b, c, d = min(a + step, last), min(a + 2 * step, last), min(a + 3 * step, last)
         for query in range(len(queries)):
-            a, b = _squares(rows, first, second, queries, query)
-            if min(a, b) <= squares[query, 0]:
-                for row in range(first, len(rows), half):
-                    _offer(squares, indices, query, float(a if row == first else b), row)
+            part = v.load(queries, queries, (query, final))
+            sums_a, sums_b = _gaps(rows, a, final, part, new), _gaps(rows, b, final, part, new)
+            sums_c, sums_d = _gaps(rows, c, final, part, new), _gaps(rows, d, final, part, new)
+            for vector in range((final + LANES - 1) // LANES):
+                column = vector * LANES
+                if column % v.CACHE_LINE == 0:
+                    for quarter in range(4):
+                        v.prefetch(Sums, rows, (a + quarter * step, column + PREFETCH_BYTES))
+                part = v.load(queries, queries, (query, column))
+                sums_a += _gaps(rows, a, column, part, -1)
+                sums_b += _gaps(rows, b, column, part, -1)
+                sums_c += _gaps(rows, c, column, part, -1)
+                sums_d += _gaps(rows, d, column, part, -1)
+            totals = v.totals(sums_a, sums_b, sums_c, sums_d)
+            hits = v.bits(totals < min(squares[query, 0] + 1, INT32_MAX))
+            while hits:
+                lane, hits = v.lowest(Sums, hits), hits & (hits - 1)
+                if a + lane * step <= last:
+                    _offer(squares, indices, query, float(v.lane(totals, lane)), a + lane * step)
     _sort(squares, indices)
 
 

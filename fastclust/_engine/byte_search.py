@@ -15,11 +15,15 @@ PAIR_WORK = 32  # Work is counted in products: one a column and this many more, 
 BLOCK_BYTES = 2**17  # Rows are encoded in blocks that the second-level cache holds,
 BLOCK_ROWS = (64, 1024)  # within these bounds.
 
+_TAILS = np.triu(np.full((LANES, LANES), -1, np.int16))  # Row n keeps the lanes from n on.
+
 
 def nearest_bytes(rows: Table, queries: Table, n: int, threads: int) -> Found:
     """Return the `n` nearest rows to each query. Their squared distances must fit an int32."""
     work = len(rows) * len(queries) * (rows.shape[1] + PAIR_WORK)
     tiled = min(len(rows), len(queries)) >= FEW and work >= TILE_WORK
+    if not tiled and (spare := LANES - rows.shape[1]) > 0:
+        rows, queries = (np.pad(table, ((0, 0), (0, spare))) for table in (rows, queries))
     rows = v.readable(np.ascontiguousarray(rows))
     queries = v.readable(np.ascontiguousarray(queries, None if tiled else np.int16))
 
@@ -29,7 +33,7 @@ def nearest_bytes(rows: Table, queries: Table, n: int, threads: int) -> Found:
         if tiled:
             screen(part, asked, _allocate(part, len(asked)), squares, indices)
         else:
-            scan(part, asked, squares, indices)
+            scan(part, asked, _TAILS[-rows.shape[1] % LANES], squares, indices)
         return indices, np.sqrt(squares, squares)
 
     return in_pieces(search, (len(queries), len(rows), n), work if tiled else work * FEW, threads)

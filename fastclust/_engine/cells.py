@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastclust._engine.codes import Codes, covering, encode, extents, median_point
+from fastclust._engine.codes import Codes, encode, encode_all
 from fastclust._engine.metrics import Rows, as_floats, rows_per_item, stable_order
 from fastclust._engine.ranking import Answer, Found, in_pieces
 from fastclust._engine.screening import (
@@ -55,9 +55,7 @@ def search_cells(seed: int, codes: Codes, answer: Answer, threads: int) -> None:
     rng = np.random.default_rng(seed)
     sample = np.sort(rng.choice(len(codes), min(SAMPLE_ROWS, len(codes)), replace=False))
     sample, neighbors = codes.sources[sample], _exact_neighbors(codes, sample, answer.size, threads)
-    cells = _Cells(codes, answer.size + 1, rng, threads)
-    del codes
-    cells.search(answer, sample, neighbors, threads)
+    _Cells(codes, answer.size + 1, rng, threads).search(answer, sample, neighbors, threads)
 
 
 def fit_centers(
@@ -65,10 +63,8 @@ def fit_centers(
 ) -> NDArray[Any]:
     """Return up to `count` k-means centers of a finite table, in its own dtype."""
     drawn = rng.choice(len(table), min(count * TRAINING_ROWS, len(table)), replace=False)
-    rows, every = Rows(as_floats(table[np.sort(drawn)], "rows"), "euclidean"), np.arange(len(drawn))
-    center = median_point(rows, every)
-    grid = covering(center, extents(rows, every, center, threads).max())
-    codes = encode(rows, every, grid, threads)
+    rows = Rows(as_floats(table[np.sort(drawn)], "rows"), "euclidean")
+    codes = encode_all(rows, threads)
     homes = _nearest(codes, _k_means(codes, count, rng, threads), threads)[0]
     sizes = np.bincount(homes)
     means = distances.sum_points(rows, homes, len(sizes))[sizes > 0] / sizes[sizes > 0, None]
@@ -106,7 +102,8 @@ class _Cells:
         if len(moved):
             homes[moved], gaps[moved] = _nearest(codes[moved], centers, threads)
         order = stable_order(homes, len(centers))
-        self.codes, self.gaps = codes[order], gaps[order]
+        codes.reorder(order)
+        self.codes, self.gaps = codes, gaps[order]
 
         # A cell that is too large for one thread is cut into several with the same center.
         self.block_rows = max(block_rows(codes.rows.width, BLOCK_ROWS), 2 * smallest)
@@ -121,7 +118,6 @@ class _Cells:
             ]
         )
         self.bounds = np.concatenate([[0], self.sizes.cumsum()])
-        self.homes = np.arange(len(self.sizes)).repeat(self.sizes)
 
     def search(
         self, answer: Answer, sample: NDArray[np.intp], neighbors: NDArray[np.intp], threads: int
@@ -131,10 +127,13 @@ class _Cells:
         map_threads(lists.begin, pairwise(self.bounds.tolist()), threads)
         widths = self._calibrate(sample, neighbors, lists.limits)
         borders = screening.Borders(lists, self.centers, self.bounds, self.gaps, *widths)
-        starts = np.unique(self.homes[:: self.block_rows]).tolist()
+        starts = np.unique(self._homes(np.arange(0, len(self.codes), self.block_rows))).tolist()
         for meetings in _rounds(list(pairwise([*starts, len(self.sizes)]))):
             map_threads(lambda meeting: borders.scan(*meeting), meetings, threads)
         lists.settle(threads)
+
+    def _homes(self, places: NDArray[np.intp]) -> NDArray[np.intp]:
+        return self.bounds.searchsorted(places, "right") - 1
 
     def _calibrate(
         self, sample: NDArray[np.intp], neighbors: NDArray[np.intp], limits: NDArray[np.int32]
@@ -147,8 +146,11 @@ class _Cells:
         places = np.empty(len(self.codes.rows), np.intp)
         places[self.codes.sources] = np.arange(len(self.codes))
         first, second = places[sample].repeat(neighbors.shape[1]), places[neighbors].ravel()
-        ours, theirs = self.homes[first], self.homes[second]
-        radii, reaches = (np.bincount(self.homes, v) / self.sizes + 1 for v in (self.gaps, limits))
+        ours, theirs = self._homes(first), self._homes(second)
+        radii, reaches = (
+            np.add.reduceat(values, self.bounds[:-1], dtype=float) / self.sizes + 1
+            for values in (self.gaps, limits)
+        )
 
         apart = distances.paired_codes(self.centers, ours, self.centers, theirs) / (
             radii[ours] + radii[theirs]

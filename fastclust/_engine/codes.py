@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastclust._engine.metrics import Rows, rows_per_item, spread
+from fastclust._engine.metrics import Rows, rows_per_item
 from fastclust._ext import distances
 from fastclust.threads import map_threads, spans
 
-CENTER_SAMPLE = 17  # More rows would center the grid better, for a time that grows as their square.
+CENTER_SAMPLE = 13  # More rows would center the grid better, for a time that grows as their square.
+MOVED_COLUMNS = 256  # Fewer at a time would take less memory, and more passes.
 SMALLEST_RADIUS = 1e-150  # The squares of smaller extents underflow.
 
 
@@ -38,10 +39,16 @@ class Codes:
         parts = self.values[chosen], self.norms[chosen], self.sources[chosen]
         return Codes(*parts, self.rows, self.grid)
 
+    def reorder(self, order: NDArray[np.intp]) -> None:
+        """Put the codes in another order, a few columns at a time to spare a copy of them all."""
+        for start, stop in spans(self.values.shape[1], MOVED_COLUMNS):
+            self.values[:, start:stop] = self.values[order, start:stop]
+        self.norms, self.sources = self.norms[order], self.sources[order]
 
-def median_point(rows: Rows, members: NDArray[np.intp]) -> NDArray[np.float64]:
+
+def median_point(rows: Rows, members: NDArray[np.intp] | None = None) -> NDArray[np.float64]:
     """Return a center for a grid, which outliers do not move."""
-    return distances.median_point(rows, members[spread(len(members), CENTER_SAMPLE)])
+    return distances.median_point(rows, CENTER_SAMPLE, members)
 
 
 def extents(
@@ -56,6 +63,14 @@ def extents(
 def covering(center: NDArray[np.float64], extent: float) -> Grid:
     """Return a grid that holds the points up to `extent`, however that was rounded."""
     return Grid(center, max(float(extent) * (1 + 1e-9), SMALLEST_RADIUS))
+
+
+def encode_all(rows: Rows, threads: int) -> Codes:
+    """Return the codes of all rows, on a grid that covers them."""
+    every, center = np.arange(len(rows)), median_point(rows)
+    return encode(
+        rows, every, covering(center, extents(rows, every, center, threads).max()), threads
+    )
 
 
 def encode(rows: Rows, members: NDArray[np.intp], grid: Grid, threads: int) -> Codes:

@@ -13,7 +13,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from fastclust._engine import vectors as v
-from fastclust.threads import map_threads, spans, thread_count
+from fastclust.threads import map_threads, spans
 
 Bits = NDArray[np.uint8]
 Nearest = tuple[NDArray[np.intp], NDArray[np.float64]]
@@ -30,7 +30,7 @@ RUN = 256  # Rows whose places fit a byte.
 FEW_ROWS = 24  # With fewer in either set, a table costs more than it saves.
 MAX_TABLE_WIDTH = 64  # Wider rows are seldom within FAR of each other.
 # Work is counted in pairs of bytes.
-TABLE_WORK = 2**18  # The least that pays for a table.
+TABLE_WORK = 2**19  # The least that pays for a table.
 THREAD_WORK = 2**25  # The least that pays for a thread.
 PIECE_WORK = 2**32  # The most between two chances for Ctrl-C.
 
@@ -73,9 +73,9 @@ def match_bits(first: Bits, second: Bits) -> Matches:
     return Matches(nearest[:count], distances[0, :count], distances[1, :count], mutual)
 
 
-def nearest_bits(first: Bits, second: Bits, n_jobs: int | None) -> Nearest:
+def nearest_bits(first: Bits, second: Bits, threads: int) -> Nearest:
     """Return the nearest row of `second` to each row of `first`, and its distance, however far."""
-    work, threads = len(first) * second.size, thread_count(n_jobs)
+    work = len(first) * second.size
     many = work >= TABLE_WORK and min(len(first), len(second)) >= FEW_ROWS
     search = _by_table if many and first.shape[1] <= MAX_TABLE_WIDTH else _by_counting
     pieces = max(min(threads, work // THREAD_WORK), -(-work // PIECE_WORK))
@@ -116,16 +116,23 @@ def _count(
     nearest: NDArray[np.intp],
     distance: NDArray[np.float64],
 ) -> None:
-    """Count the differing bits of every pair."""
+    """Count the differing bits of every pair, four pairs at a time."""
+    last = len(second) - 1
     for row in range(len(first)):
         best, place = 64 * first.shape[1] + 1, 0
-        for other in range(len(second)):
-            counts = v.fill(Words, 0)
+        for other in range(0, len(second), 4):
+            a = b = c = d = v.fill(Words, 0)
             for word in range(0, first.shape[1], 4):
-                differing = v.load(Words, first, (row, word)) ^ v.load(Words, second, (other, word))
-                counts += v.count_ones(differing)
-            if v.total(counts) < best:
-                best, place = v.total(counts), other
+                own = v.load(Words, first, (row, word))
+                a += v.count_ones(own ^ v.load(Words, second, (other, word)))
+                b += v.count_ones(own ^ v.load(Words, second, (min(other + 1, last), word)))
+                c += v.count_ones(own ^ v.load(Words, second, (min(other + 2, last), word)))
+                d += v.count_ones(own ^ v.load(Words, second, (min(other + 3, last), word)))
+            counts = v.totals(a, b, c, d)
+            if v.bits(counts < best):
+                for lane in range(4):
+                    if v.lane(counts, lane) < best:
+                        best, place = v.lane(counts, lane), other + lane
         nearest[row], distance[row] = place, best
 
 

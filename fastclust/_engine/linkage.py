@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastclust._checks import require_memory
-from fastclust._engine.codes import covering, encode, extents, median_point
+from fastclust._engine.codes import encode_all
 from fastclust._engine.metrics import (
     Rows,
     as_floats,
@@ -218,11 +218,8 @@ def _bounded_table(
     bounds = farthest_pairs(Computed(rows, seeds), groups[seeds], threads)
 
     # A row of zeros has no direction, so its code says too little of its cosine distances.
-    codes = None
-    if rows.squares is None or rows.squares.all():
-        center = median_point(rows, every)
-        grid = covering(center, extents(rows, every, center, threads).max())
-        codes = encode(rows, every, grid, threads)
+    screened = rows.squares is None or rows.squares.all()
+    codes = encode_all(rows, threads) if screened else None
     whole = (sizes <= each).view(np.uint8)
     divide = partial(map_threads, n_jobs=threads)
     measured = merging.Groups(rows, centers, codes, members, starts, radii[members])

@@ -22,7 +22,7 @@ from fastclust.threads import map_threads, spans
 
 Members = NDArray[np.intp]
 Search = Callable[[Codes, Answer, int], None]
-"""Finds the neighbors of some codes among themselves, on so many threads."""
+"""Finds the neighbors of some codes among themselves, on so many threads. It may reorder them."""
 
 DIRECT_ROWS = 80  # Codes repay their making only beyond this many rows.
 
@@ -35,7 +35,7 @@ OUTLYING = 4
 # BLUR units a column. Larger boxes cut fewer clumps in two, and catch more rows that need no help.
 BOX_BITS = 9
 BLUR = 16
-CLUMP_ROWS = 256  # Fewer are sooner measured pair by pair than given a grid.
+CLUMP_ROWS = 100  # Fewer are sooner measured pair by pair than given a grid.
 CLUMP_SAMPLE = 32
 RESOLVED = 1 / 256  # A part meets others on codes if its radius is this share of their grid's.
 
@@ -54,12 +54,11 @@ def search_scales(
     parts = _without_outliers(members, reaches)
     del reaches
     if not parts:
-        # The search may reorder the codes, and must then hold the only reference to the old ones.
-        made = [encode(rows, members, grid, threads)]
-        if not (parts := _clumps(made[0])):
-            search(made.pop(), answer, threads)
+        codes = encode(rows, members, grid, threads)
+        if not (parts := _clumps(codes)):
+            search(codes, answer, threads)
             return grid
-        del made
+        del codes
 
     # The largest parts come last, when the other rows' rankings are good enough to stay clear.
     done = parts[0]
@@ -107,7 +106,7 @@ def _without_outliers(members: Members, reaches: NDArray[np.float64]) -> list[Me
 def _clumps(codes: Codes) -> list[Members]:
     """If there are clumps, return the rows in none of them, and then each by rising size."""
     # Each clump costs a pass over the other rows, which a small one does not repay.
-    least = max(CLUMP_ROWS, math.isqrt(len(codes)) // 2)
+    least = max(CLUMP_ROWS, math.isqrt(len(codes)))
     boxes = distances.copies_of_codes(codes, BOX_BITS) if len(codes) >= least else None
     if boxes is None:
         return []

@@ -8,6 +8,8 @@ index, so all give the same answer:
 - estimates in the table's own precision, for a few queries or rows.
 """
 
+import math
+from bisect import bisect_right
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,6 @@ from fastclust._engine.metrics import (
     float_type,
     require_distances,
     rows_per_item,
-    spread,
 )
 from fastclust._engine.ranking import Answer, Found, in_pieces
 from fastclust._engine.scales import DIRECT_ROWS, Search, search_directly, search_scales
@@ -42,8 +43,8 @@ HEAP_ROWS = 16  # Fewer surplus copies of a row cost less to measure than to set
 # A grid for queries is placed by a sample. Headroom spares the rows beyond the sample a search
 # without codes. Its radius is at most a factor times the extent that holds a share of the sample,
 # so that outliers cannot make it coarse.
-GRID_SAMPLE = 48
-HEADROOM = 1.3
+GRID_SAMPLE = 32
+HEADROOM = 1.4
 GRID_FACTORS = {0.95: 4, 0.25: 64}
 
 # A k-d tree always wins on narrow tables. On others it is tried on a few queries, and used if they
@@ -203,27 +204,27 @@ def _search_piece(queries: Rows, rows: Rows, size: int) -> Found:
     if few or len(queries) * len(rows) * (rows.width + PAIR_WORK) < CODE_WORK:
         finite = neighbors.search_directly(queries, rows, answer)
     else:
-        every = np.arange(len(queries))
-        codes, finite = encode(queries, every, _sample_grid(queries, rows), 1), True
+        every, grid = np.arange(len(queries)), _sample_grid(queries, rows)
+        codes, finite = encode(queries, every, grid, 1), True
         if len(codes) and len(outside := search_rows(codes, rows, answer)):
+            if rows.squares is None:  # Rows far off the grid are out of all these queries' reach.
+                gaps = distances.extents(rows, outside, grid.center) * (1 - 1e-9) - grid.radius
+                reach = answer.distances[codes.sources, -1].max()
+                outside = outside[~((reach < gaps) & (gaps < np.inf))]
             finite = neighbors.search_directly(queries, rows, answer, codes.sources, outside)
         if len(codes) < len(queries):
             rest = np.delete(every, codes.sources)
-            finite &= neighbors.search_directly(queries, rows, answer, rest, None, True)
+            finite &= neighbors.search_directly(queries, rows, answer, rest)
     if not finite:
         raise _NotFiniteError
     return answer[:2]
 
 
 def _sample_grid(queries: Rows, rows: Rows) -> Grid:
-    ours, theirs = spread(len(queries), GRID_SAMPLE), spread(len(rows), GRID_SAMPLE)
-    center = median_point(rows, theirs)
-    reaches = np.concatenate(
-        [distances.extents(queries, ours, center), distances.extents(rows, theirs, center)]
-    )
-    reaches.sort()
-    if not reaches[-1] < np.inf:
+    center = median_point(rows)
+    reaches = distances.sample_extents((queries, rows), GRID_SAMPLE, center)
+    if not math.isfinite(sum(reaches)):
         raise _NotFiniteError
-    ordered = reaches[min(int(reaches.searchsorted(0, "right")), len(reaches) - 1) :].tolist()
+    ordered = reaches[min(bisect_right(reaches, 0), len(reaches) - 1) :]
     bounds = [factor * ordered[int(share * len(ordered))] for share, factor in GRID_FACTORS.items()]
     return covering(center, min(HEADROOM * ordered[-1], *bounds))

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastclust._checks import band_places, choice, integer, neighbor_count, real_array
-from fastclust._engine.graph import SCALE_NEIGHBOR as SCALE_NEIGHBOR
-from fastclust._engine.graph import graph_from_neighbors as graph_from_neighbors
+from fastclust._checks import band_places, choice, neighbor_count, real_array
+from fastclust._engine.graph import graph_from_neighbors
 from fastclust._engine.metrics import METRICS, as_rows, require_square, table
 from fastclust._engine.search import search_own, search_queries, search_stored
 from fastclust.errors import UsageError

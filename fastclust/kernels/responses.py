@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastclust._checks import choice, real_array, require_finite
+from fastclust._engine.hamming import nearest_bits
 from fastclust._engine.search import nearest_rows
 from fastclust.errors import UsageError
 from fastclust.threads import thread_count
@@ -74,8 +75,6 @@ def ending_response(
         require_finite(seen, "descriptors")
         nearest, distance = np.full(len(own), -1, np.intp), np.full(len(own), np.inf)
     elif metric == "hamming":
-        from fastclust._engine.hamming import nearest_bits  # Loads Numba.
-
         nearest, distance = nearest_bits(own, seen, threads)
     else:
         nearest, distance = nearest_rows(seen, own, 1, threads, ("descriptors", "endings"))
