@@ -20,6 +20,11 @@ def recall(X: NDArray[np.float32], distances: NDArray[np.float64], metric: str) 
     return float((distances[sample] <= exact.distances[:, -1:]).mean())
 
 
+def with_missing(X: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Mark one cell in a hundred as missing, the way that many databases do."""
+    return np.where(np.random.default_rng(0).random(X.shape) < 0.01, np.float32(-999999), X)
+
+
 class Neighbors:
     params = [[200, 20_000], [2, 32, 128], ["euclidean", "manhattan", "cosine"]]
     param_names = ["rows", "columns", "metric"]
@@ -38,14 +43,15 @@ class Neighbors:
 
 
 class ApproximateNeighbors:
-    params = [[30_000, 100_000], ["blobs", "gaussian", "embeddings"]]
+    params = [[30_000, 100_000], ["blobs", "missing", "gaussian", "embeddings"]]
     param_names = ["rows", "data"]
 
     def setup(self, rows: int, data: str) -> None:
         if data == "embeddings":
             self.X, self.metric = embeddings(rows, 256)[0], "cosine"
         else:
-            self.X = blobs(rows, 32)[0] if data == "blobs" else gaussian(rows, 32)
+            self.X = gaussian(rows, 32) if data == "gaussian" else blobs(rows, 32)[0]
+            self.X = with_missing(self.X) if data == "missing" else self.X
             self.metric = "euclidean"
 
     def time_approximate_knn(self, rows: int, data: str) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asv_benchmarks.racing import Cells, duration
-from asv_benchmarks.suite.distances import NEIGHBORS, recall
+from asv_benchmarks.suite.distances import NEIGHBORS, recall, with_missing
 from asv_benchmarks.suite.vectors import blobs, embeddings, gaussian, noise
 from fastclust.kernels import approximate_knn
 
@@ -30,6 +30,7 @@ def rows() -> Iterator[Cells]:
     """Measure the table."""
     yield measure("50 blobs", blobs(100_000, 32)[0])
     yield measure("50 blobs", blobs(100_000, 32)[0], "manhattan")
+    yield measure("50 blobs, 1% of cells -999999", with_missing(blobs(100_000, 32)[0]))
     yield measure("one Gaussian cloud", gaussian(100_000, 32))
     yield measure("uniform noise", noise(100_000, 128))
     yield measure("50 blobs", blobs(1_000_000, 32)[0])

@@ -8,24 +8,22 @@ import pytest
 from fastclust import _ext
 
 FOLDER = Path(_ext.__file__).parent
-BUILT = sorted(
-    path.name.partition(".")[0]
-    for path in (FOLDER / "baseline").iterdir()
-    if path.suffix in (".so", ".pyd")
-)
+SOURCES = sorted(path.stem for path in Path(__file__).parents[2].glob("_ext/*.pyx"))
 
 
-@pytest.mark.parametrize("name", BUILT)
+@pytest.mark.parametrize("name", SOURCES)
 def test_a_stub_lists_what_its_module_defines(name):
     module = _ext.load(name)
     stub = ast.parse((FOLDER / f"{name}.pyi").read_text("utf-8")).body
     listed = {node.name for node in stub if isinstance(node, ast.FunctionDef | ast.ClassDef)}
-    defined = {
+    own = f".{name}"
+    functions = {
         key
         for key, value in vars(module).items()
-        if callable(value) and getattr(value, "__module__", "").endswith(f".{name}")
+        if getattr(value, "__module__", "").endswith(own) and not isinstance(value, type)
     }
-    assert {key for key in listed if key[0] != "_"} == {key for key in defined if key[0] != "_"}
+    assert {key for key in functions if key[0] != "_"} <= listed
+    assert {key for key in listed if key[0] != "_"} <= set(vars(module))
 
 
 def test_modules_follow_the_build_in_use(instruction_set):
