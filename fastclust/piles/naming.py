@@ -32,16 +32,19 @@ def follow_names(
     """
     taken = given.copy()
     named = (given >= 0) & (labels >= 0)
-    totals = np.bincount(given[given >= 0])
+    contested = []
     for members in _members_of(np.where(given == NOWHERE, -1, labels), np.unique(labels[named])):
         seeds = given[members]
         names = np.unique(seeds[seeds >= 0])
         if len(names) == 1:
             taken[members] = names[0]
         elif (seeds == UNNAMED).any():
-            from fastclust.piles.parting import part  # Loads SciPy's solvers.
+            contested.append(members)
+    totals = np.bincount(taken[taken >= 0])
+    for members in contested:
+        from fastclust.piles.parting import part  # Loads SciPy's solvers.
 
-            taken[members] = part(similarities(members), seeds, totals)
+        taken[members] = part(similarities(members), given[members], totals)
     return taken
 
 

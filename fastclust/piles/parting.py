@@ -34,8 +34,8 @@ def part(graph: csr_array, seeds: Labels, totals: Labels) -> Labels:
     seeds
         Each node's name, or `UNNAMED`.
     totals
-        How many items were given each name, here or elsewhere. They all count to the size of its
-        side, so that one item moved to a large group does not drag half of its old group along.
+        How many items are sure to have each name, here or elsewhere. All count to the size of its
+        side, so that one item moved to another group does not drag half of its old group along.
     """
     graph = csr_array(graph, dtype=np.float64)
     graph = csr_array(graph - diags_array(graph.diagonal()))

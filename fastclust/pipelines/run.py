@@ -163,6 +163,8 @@ class Run:
             if like is None:
                 settler = Settler(members, given, similarities, linked=self.job == "scenes")
                 roster = settler.renew(last, min_size)
+                if self._options.get("names") is not None:
+                    self._naming.notes += settler.joins()
             else:
                 path = state_in(like)  # Its words and thumbnails go into this state too.
                 self.state.restrict(Readers(self.output).of([str(path)]))

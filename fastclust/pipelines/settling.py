@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Similarities: TypeAlias = "Callable[[Labels], csr_array]"
 
+JOINS_TOLD = 3
 TAKEN_OUT = "taken out of every group by an empty name"
 LEFT_ALONE = "too few others are linked to it"
 
@@ -90,6 +91,18 @@ class Settler:
         by_name = look_up(codes, numbers, self._taken)
         unused = max(like.unused, last.unused, self._found.max(initial=-1) + 1)
         return self._fill(groups, np.where(by_name < 0, earlier, by_name), unused, like.names)
+
+    def joins(self) -> list[str]:
+        """Say which names took over several groups, which one misplaced example can bring about."""
+        follows = (self._given == UNNAMED) & (self._taken >= 0)
+        pairs = np.unique(self._found[follows] * len(self._codes) + self._taken[follows])
+        counts = np.bincount(pairs % len(self._codes), minlength=len(self._codes))
+        return [
+            f"The name {name!r} joins {counts[code]} groups that were found apart. To move a single "
+            "member instead, also name another member of its group."
+            for name, code in self._codes.items()
+            if name and counts[code] > 1
+        ][:JOINS_TOLD]
 
     def _code(self, name: str) -> int:
         return self._codes.setdefault(name, len(self._codes) - 1)

@@ -43,8 +43,8 @@ def test_one_example_each_names_clouds_of_any_size(seed):
 
 def test_a_member_moved_to_a_named_group_goes_alone(rng):
     graph = neighbors(rng.normal(size=(400, 8)))
-    seeds = dict.fromkeys(range(1, 150), 0) | dict.fromkeys([0, *range(200, 400)], 1)
-    assert follow(graph, seeds, np.arange(400) // 200)[150:200].sum() <= 1
+    for moved in range(1, 20):
+        assert follow(graph, {0: 0, moved: 1, 200: 1}, np.arange(400) // 200)[:200].sum() <= 2
 
 
 def test_names_hold_on_any_graph(rng):

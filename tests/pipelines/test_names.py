@@ -56,6 +56,7 @@ def test_one_example_names_a_group_in_every_output():
 def test_names_join_part_and_take_out():
     joined = run({f"{B}/0.txt": "x", f"{C}/0.txt": "x", f"{A}/3.txt": ""})
     assert shown(joined) == [1, 1, 1, -1] + ["x"] * 5
+    assert "'x' joins 2 groups" in joined.notes[-1]
     assert (joined.rows[3].status, joined.rows[3].given) == ("unmatched", "")
     parted = run({f"{A}/0.txt": "a", f"{C}/0.txt": "c"}, k=1)
     assert shown(parted) == ["a", "a", "a", -1, "x", "x", "x", "c", "c"]
