@@ -78,6 +78,8 @@ def test_odd_names_come_through_a_list_and_never_reach_the_terminal_raw(tmp_path
         ("documents texts -k 0", 2, "'-k'"),
         ("documents texts --by color", 2, "'color'"),
         ("documents texts --files-from typo", 2, "no such file or folder: typo"),
+        ("documents texts --names typo", 2, "no such file or folder: typo"),
+        ("names nothing", 2, "holds no result"),
         ("images nothing", 1, "no files in nothing"),
         ("vectors texts", 1, "texts"),
         ("score nothing", 1, "clusters.csv"),
@@ -106,3 +108,16 @@ def test_nothing_slow_is_imported_without_need(tmp_path, code, unwanted):
     command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path)
     assert not unwanted & set(loaded.stdout.split())
+
+
+def test_names_are_given_shown_listed_and_dropped(tmp_path):
+    write_texts(tmp_path / "in", [3, 2])
+    (tmp_path / "names.csv").write_text("path,name\nin/language1/0.txt,=é\x1b[31m\n", "utf-8")
+    done = run(
+        "documents", "in", "-k", 2, "-o", "out", "--names", "names.csv", "--json", cwd=tmp_path
+    )
+    assert [group["name"] for group in json.loads(done.stdout)["groups"]] == ["", "=é\x1b[31m"]
+    assert "=é\\x1b[31m" in done.stderr
+    listed = run("names", "out", cwd=tmp_path, encoding="utf-8").stdout.splitlines()
+    assert listed == ["path,page,name", f"{tmp_path / 'in/language1/0.txt'},,'=é\x1b[31m"]
+    assert "names of 1 input." in run("names", "out", "--drop-all", cwd=tmp_path).stderr

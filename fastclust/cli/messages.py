@@ -21,8 +21,12 @@ REASONS_SHOWN = 4
 
 def say(line: str) -> None:
     """Print one line on standard error, with any control character in it spelled out."""
-    safe = (each if each.isprintable() else repr(each)[1:-1] for each in line)
-    print("".join(safe), file=sys.stderr)
+    print(printable(line), file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """Spell out the control characters in `text`."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
 @contextmanager
@@ -108,7 +112,7 @@ def show_summary(summary: dict[str, Any], output: Path, *, as_json: bool, quiet:
 def _say_summary(summary: dict[str, Any], output: Path) -> None:
     groups, noun = summary["groups"], "scene" if summary["job"] == "scenes" else "group"
     say(
-        f"Found {_counted(len(groups), noun)} in {summary['seconds']:.1f} s: {summary['ok']:,} "
+        f"Found {counted(len(groups), noun)} in {summary['seconds']:.1f} s: {summary['ok']:,} "
         f"grouped, {summary['unmatched']:,} unmatched, {summary['skipped']:,} skipped."
     )
     for group in groups[:GROUPS_SHOWN]:
@@ -132,7 +136,8 @@ def _reasons(result: "Result", status: str) -> dict[str, int]:
     return dict(Counter(row.reason for row in result.rows if row.status == status).most_common())
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
+    """Return a number of things in words."""
     return f"{count:,} {noun}{'s' * (count != 1)}" if count else f"no {noun}s"
 
 

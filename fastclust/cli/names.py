@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from fastclust.cli.messages import say
+from fastclust.cli.messages import counted, printable, say
 
 
 def names(
@@ -20,11 +20,15 @@ def names(
     drop_all: Annotated[bool, Option("--drop-all", help="Drop every name.")] = False,
 ) -> None:
     """List the names that were given, as a table for --names, or drop some."""
-    from fastclust.io.results import write_names
+    from fastclust.io.results import names_table
     from fastclust.pipelines.naming import drop_names, job_in, list_names
 
     if drop or drop_item or drop_all:
         count = drop_names(folder) if drop_all else drop_names(folder, drop, items=drop_item)
-        say(f"Dropped the names of {count:,} inputs. The groups change at the next run.")
+        say(f"Dropped the names of {counted(count, 'input')}. The groups change at the next run.")
+        return
+    table = names_table(list_names(folder), job_in(folder))
+    if sys.stdout.isatty():  # A terminal would obey the control characters in a path or name.
+        print(*map(printable, table.splitlines()), sep="\n")
     else:
-        write_names(sys.stdout.buffer, list_names(folder), job_in(folder))
+        sys.stdout.buffer.write(table.encode())

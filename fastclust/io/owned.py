@@ -133,9 +133,12 @@ class OwnedFolder:
 
     def can_hold(self, subfolder: str) -> bool:
         """Tell whether `subfolder` is or can become a real folder, with no link or file above."""
-        name = PurePosixPath(subfolder)
-        paths = (self.folder / part for part in (name, *name.parents) if part.name)
-        return not any(path.is_symlink() or path.is_file() for path in paths)
+        while subfolder:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                if not stat.S_ISDIR(os.lstat(f"{self.folder}/{subfolder}").st_mode):
+                    return False
+            subfolder = posixpath.dirname(subfolder)
+        return True
 
     def check(self, name: str) -> None:
         """Raise `FastclustError` unless `name` is free."""
@@ -237,8 +240,8 @@ def _remove(path: Path) -> bool:
 
 def fingerprint_of(path: Path) -> str:
     """Return the fingerprint of a file, link or folder."""
-    if path.is_symlink():
-        return link_fingerprint(path.readlink())
+    with suppress(OSError):
+        return link_fingerprint(os.readlink(path))  # noqa: PTH115 (a Path is slow to make)
     if path.is_file():
         with suppress(PermissionError), path.open("rb") as file:
             return file_fingerprint(hashlib.file_digest(file, "sha256").digest())
@@ -267,6 +270,6 @@ def _read_ledger(path: Path) -> dict[str, set[str]]:
     for line in lines:
         with suppress(ValueError, TypeError):
             name, fingerprint = json.loads(line)
-            if not Path(name).anchor and ".." not in Path(name).parts:
+            if not (relative := Path(name)).anchor and ".." not in relative.parts:
                 fingerprints.setdefault(name, set()).add(fingerprint)
     return fingerprints

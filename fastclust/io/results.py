@@ -15,7 +15,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import BinaryIO, cast, get_args
+from typing import cast, get_args
 
 from fastclust.errors import FastclustError
 from fastclust.io.outcome import Outcome, Row, Status
@@ -88,13 +88,13 @@ def write_links(outcome: Outcome, folder: str | os.PathLike[str]) -> Path:
     return _write_table(outcome, Path(folder, LINKS), header, rows)
 
 
-def write_names(file: BinaryIO, given: Iterable[tuple[str, int | None, str]], job: str) -> None:
-    """Write a table for ``--names``, from the path or id, the page and the name of each input."""
+def names_table(given: Iterable[tuple[str, int | None, str]], job: str) -> str:
+    """Return a table for ``--names``, from the path or id, the page and the name of each input."""
     text = io.StringIO(newline="")
     writer = csv.writer(text)
     writer.writerow((_key(job), "page", "name"))
     writer.writerows((escape(item), page, escape(name)) for item, page, name in given)
-    file.write(text.getvalue().encode())
+    return text.getvalue()
 
 
 def read_clusters(folder: str | os.PathLike[str]) -> list[Row]:

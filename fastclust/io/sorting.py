@@ -12,6 +12,7 @@ import stat
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from fastclust.errors import FastclustError, UsageError
@@ -93,7 +94,7 @@ class _Sorter:
                 f"{len(last):,} copies in {folder}, such as {min(last)}, no longer have an "
                 "original among the inputs. They may be the only ones, and stay where they are."
             )
-        if moved := sum(not os.path.lexists(folder / name) for name in self._settled):
+        if moved := sum(not os.path.lexists(f"{folder}/{name}") for name in self._settled):
             yield (
                 f"{moved:,} entries of {folder} were moved by hand, and stay there. To make the "
                 f"groups follow, run again with --names {folder}"
@@ -119,14 +120,13 @@ class _Sorter:
     def _inputs_inside(self) -> dict[str, str]:
         """Return the inputs that lie in the folder, by name. None may be an entry, to be pruned."""
         root, inside = os.path.realpath(self._owned.folder) + os.sep, {}
-        folders: dict[Path, Path] = {}
-        for path in map(Path, self._inputs):
-            if path.parent not in folders:
-                folders[path.parent] = path.parent.resolve()
-            place = str(folders[path.parent] / path.name)
-            for each in (place, os.path.realpath(place)) if path.is_symlink() else (place,):
+        real_folder = cache(os.path.realpath)
+        for path in self._inputs:
+            folder, name = os.path.split(path)
+            place = f"{real_folder(folder)}{os.sep}{name}"
+            for each in (place, os.path.realpath(place)) if os.path.islink(place) else (place,):  # noqa: PTH114
                 if each.startswith(root):
-                    inside[Path(each[len(root) :]).as_posix()] = str(path)
+                    inside[Path(each[len(root) :]).as_posix()] = path
         for name, source in inside.items():
             if is_entry(name) and self._owned.owns(name):
                 raise FastclustError(
@@ -194,7 +194,7 @@ class _Sorter:
 
     def _is_placed(self, subfolder: str, path: str) -> bool:
         """Look for what already stands for a member, and keep it."""
-        if self._inside.get(f"{subfolder}/{Path(path).name}") == path:
+        if self._inside.get(f"{subfolder}/{path.rpartition(os.sep)[2]}") == path:
             return True
         if not self._written:
             return False
@@ -204,7 +204,7 @@ class _Sorter:
             for name in self._written.get((subfolder, fingerprint), ())
             if name not in self._settled
         ]
-        gone = [name for name in own if not os.path.lexists(self._owned.folder / name)]
+        gone = [name for name in own if not os.path.lexists(f"{self._owned.folder}/{name}")]
         moved = self._moved.get(fingerprint, [])
         if name := next((n for n in own if n not in gone and self._is_intact(n, path)), None):
             self._settled.add(name)
