@@ -48,8 +48,8 @@ def first_roster(state: State) -> Roster:
     rows = _last_rows(state)
     unused = max((row.cluster for row in rows), default=-1) + 1
     if job == "vectors":
-        clusters = np.array([row.cluster for row in rows], np.int32)
-        return Roster(id_keys(row.name for row in rows), clusters, unused)
+        labels = np.array([row.cluster for row in rows], np.int32)
+        return Roster(id_keys(row.name for row in rows), labels, unused)
     inputs = first_inputs(state)
     digests = dict(zip(inputs.paths, inputs.digests, strict=True))
     rows = [row for row in rows if row.name in digests]
@@ -89,7 +89,7 @@ def first_inputs(state: State) -> Inputs:
                 files[path] = hashlib.file_digest(file, "sha256").digest(), kind
     files |= _by_order(state, rows, files)
     paths = [path for path in dict.fromkeys([*(row.name for row in rows), *files]) if path in files]
-    digests, kinds = ([files[path][column] for path in paths] for column in (0, 1))
+    digests, kinds = [files[path][0] for path in paths], [files[path][1] for path in paths]
     return Inputs(paths, digests, kinds, sources=paths)
 
 

@@ -113,7 +113,9 @@ class State:
         The kind of job, which must be the one that the file was made for. None accepts any.
     read_only
         Whether to leave the file as it is, which also works where the user may not write.
-        Otherwise a file of an earlier format is brought up to date.
+    upgrade
+        Whether to bring a file that is opened for writing up to date at once. If not, call
+        `upgrade` before the first write.
 
     Attributes
     ----------
@@ -121,7 +123,9 @@ class State:
         The format that the file is in.
     """
 
-    def __init__(self, path: Path | None, job: str | None, *, read_only: bool = False) -> None:
+    def __init__(
+        self, path: Path | None, job: str | None, *, read_only: bool = False, upgrade: bool = True
+    ) -> None:
         self.path = path
         self._lock = threading.RLock()
         self._as_opened: tuple[int, int] | None = None
@@ -143,7 +147,8 @@ class State:
             if not read_only:
                 self.execute("PRAGMA journal_mode = WAL")
                 self.execute("PRAGMA synchronous = NORMAL")
-                self._upgrade()
+                if upgrade:
+                    self.upgrade()
         except BaseException:
             self.close()
             raise
@@ -160,6 +165,16 @@ class State:
         """Let go of the file."""
         with self._lock:
             self._database.close()
+
+    def upgrade(self) -> None:
+        """Bring a file of an earlier format up to date, all or nothing."""
+        if self.version < FORMAT_VERSION:
+            from fastclust.io.migration import upgrade  # It is built on this module.
+
+            with self.transaction():
+                upgrade(self)
+                self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            self.version = FORMAT_VERSION
 
     def execute(self, statement: str, values: Sequence[Any] = ()) -> list[Any]:
         """Run one SQL statement, and return all its rows."""
@@ -300,15 +315,6 @@ class State:
         except OSError as error:
             raise FastclustError(f"cannot read {self.path}: {error.strerror}") from error
         return found.st_size, found.st_mtime_ns
-
-    def _upgrade(self) -> None:
-        if self.version < FORMAT_VERSION:
-            from fastclust.io.migration import upgrade  # It is built on this module.
-
-            with self.transaction():
-                upgrade(self)
-                self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-            self.version = FORMAT_VERSION
 
     def _claim(self, job: str | None) -> None:
         self.execute("PRAGMA page_size = 16384")

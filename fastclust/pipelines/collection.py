@@ -37,6 +37,7 @@ def gather(
     paths = find_files(sources, outputs, exclude)
     # Only their digests tell whether files have merely moved, so a refusal must undo the hashing.
     with nullcontext() if add or not earlier.paths else state.transaction():
+        state.upgrade()
         files = stage.identify(paths)
         read = [file for file in files if not file.problem]
         away = missed(state, earlier, sources, [file.digest for file in read])

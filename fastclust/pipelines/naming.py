@@ -13,7 +13,7 @@ import numpy as np
 from fastclust.errors import FastclustError, UsageError
 from fastclust.io.filenames import folder_names
 from fastclust.io.finding import PathLike, absolute, natural_key
-from fastclust.io.owned import file_fingerprint, fingerprint_of
+from fastclust.io.owned import LEDGER, file_fingerprint, fingerprint_of
 from fastclust.io.roster import Given, Roster, read_given, write_given
 from fastclust.io.state import STATE_NAME, State
 from fastclust.pipelines.settling import Members
@@ -105,11 +105,8 @@ class Naming:
             found = self._edits(state, found, members, last)
         elif self._wishes:
             state.set_setting("edits", None)
-        if self.path and self.path.is_dir():
-            # Not every name is fit for a folder, so read ours back as what they stand for.
-            folders = folder_names({*last.numbers[last.numbers >= 0].tolist()}, last.names)
-            names = {folders[n]: name for n, name in last.names.items() if n in folders}
-            found = [(w._replace(name=names.get(w.name, w.name)), at) for w, at in found]
+        if self.path and (self.path / LEDGER).exists():
+            found = _as_sorted(found, members, last)
         for wish, at in found:
             if wish.page is None:  # It overrides the earlier names of the file's pages.
                 given.pop(int(members.keys[at]), None)
@@ -202,6 +199,25 @@ class Naming:
                     "it can be in only one group"
                 )
         return given
+
+
+def _as_sorted(found: Found, members: Members, last: Roster) -> Found:
+    """Read the entries of a sorted folder as what they stood for in the `last` result.
+
+    A folder stands for its group's name, which may not be fit for one. An entry stands for the
+    grouped pages of its file, and says nothing if those are in several groups.
+    """
+    folders = folder_names({*last.numbers[last.numbers >= 0].tolist()}, last.names)
+    names = {folder: last.names.get(number, folder) for number, folder in folders.items()}
+    numbers = last.numbers_of(members.keys[[at for _, at in found]]).tolist()
+    groups: dict[str, set[int]] = defaultdict(set)
+    for (wish, _), number in zip(found, numbers, strict=True):
+        groups[wish.item] |= {number} - {-1}
+    return [
+        (wish._replace(name=names.get(wish.name, wish.name), page=members.rows[at].page), at)
+        for (wish, at), number in zip(found, numbers, strict=True)
+        if groups[wish.item] <= {number}
+    ]
 
 
 class _Paths:

@@ -106,6 +106,7 @@ class Result:
                 state.restrict(inputs.permissions)
                 with self._reopened() as source:
                     source.copy_to(state)
+                state.version = source.version
                 inputs.write(state)
             self._outcome.permissions = inputs.permissions
             self.write_files(state, target, colmap=colmap)
@@ -166,7 +167,7 @@ def open_state(folder: Path | None, job: Job, names: Path | None = None) -> Stat
         owned.check(CLUSTERS)
     for name in ("report.html", LINKS) if job == "scenes" else ("report.html",):
         owned.check(name)
-    return State(folder / STATE_NAME, job)
+    return State(folder / STATE_NAME, job, upgrade=False)  # The run may yet be refused.
 
 
 def keep_edited_table(folder: Path, names: Path | None, permissions: Permissions) -> list[str]:

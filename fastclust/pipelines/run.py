@@ -104,6 +104,7 @@ class Run:
             if self.output:  # A temporary state lives as long as its result.
                 stack.enter_context(self.state)
             if self.job == "vectors":
+                self.state.upgrade()
                 sources = list(map(absolute, self._paths))
                 self._begin(Inputs(sources=sources, permissions=Readers(self.output).of(sources)))
             self._closing = stack.pop_all()
@@ -157,6 +158,10 @@ class Run:
         members, last = Members.of(rows, self.state, keys), Roster.read(self.state)
         if self.job == "vectors" and last.numbers_of(members.keys).max(initial=-1) < 0:
             last = last.rekeyed(id_keys(row.name for row in members.rows), members.keys)
+        if self.output:  # COLMAP's work may be older than the state's memory of it.
+            databases = self.output.glob("colmap/*/database.db")
+            taken = [int(each.parent.name) for each in databases if each.parent.name.isdecimal()]
+            last.unused = max(last.unused, max(taken, default=-1) + 1)
         with self.state.transaction():
             forget = self._options.get("forget", False)
             given = self._naming.update(self.state, members, last, self._files, forget=forget)

@@ -104,8 +104,17 @@ def test_vectors_keep_their_numbers(old):
 
 def test_an_old_folder_is_guarded_too(old):
     shutil.rmtree("texts/language0")
+    before = contents(old / "documents")
     with pytest.raises(FastclustError, match="drop 3 of the 8 files"):
         fastclust.cluster_documents("texts", output="documents")
+    assert contents(old / "documents") == before
+    assert len(fastclust.cluster_documents("texts", output="documents", add=True).rows) == 8
+
+
+def test_a_new_scene_keeps_off_a_folder_that_the_state_does_not_know(old):
+    (old / "scenes" / STATE_NAME).unlink()
+    (old / "scenes/colmap/1/database.db").touch()
+    assert set(fastclust.cluster_scenes("photos", output="scenes").labels) == {2, 3}
 
 
 def test_a_saved_model_loads_unchanged(old):

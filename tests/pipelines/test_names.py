@@ -147,9 +147,11 @@ def test_a_page_overrides_its_file_until_the_file_is_named_again():
     Path("a.pdf").write_bytes(text_pdf([prose(0, seed) for seed in range(3)]))
 
     def pages(names):
-        return shown(cluster_documents("a.pdf", 1, per_page=True, output="out", names=names))
+        options = {"per_page": True, "output": "out", "sort_into": "sorted"}
+        return shown(cluster_documents("a.pdf", 1, names=names, **options))
 
     assert pages({"a.pdf": "x", ("a.pdf", 2): "y"}) == ["x", "y", "x"]
+    assert pages("sorted") == ["x", "y", "x"]
     assert pages({"a.pdf": "z"}) == ["z"] * 3
 
 

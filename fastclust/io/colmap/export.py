@@ -71,7 +71,7 @@ def write_colmap(outcome: Outcome, folder: Path, state: State, n_jobs: int | Non
 
 def _photos(outcome: Outcome) -> dict[int, Photo]:
     """Return the photo for each row in a scene. That of a RAW file is its JPEG, if it has one."""
-    photos = {}
+    photos: dict[int, Photo] = {}
     for members in outcome.groups().values():
         paths = {row: outcome.rows[row].name for row in members}
         twins = find_twins(paths.values())
