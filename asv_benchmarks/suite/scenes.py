@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -11,29 +12,56 @@ import fastclust
 from fastclust.demo.scenery import draw_scene, photograph
 from fastclust.estimators.images import describe_images
 from fastclust.features.endings import describe_endings
+from fastclust.features.vocabulary import AXES, WORDS
+from fastclust.osom.competition import Competition
 from fastclust.osom.response import geometric_response
 from fastclust.osom.screening import KEYS, promise
 from fastclust.osom.settings import Settings
 from fastclust.osom.store import View
 from fastclust.scoring import Scores
+from fastclust.threads import spans
 
 from . import real_data
 from .collection import collection
 
 PARTS = ["all", "scenes", "landmarks", "objects", "holidays"]
+KIND = 500  # Generated neurons of one kind of subject.
 
 
-def real_scores(**options: object) -> dict[str, Scores]:
-    """Cluster the real photos under shuffled names, and score all of them and each subfolder."""
+def real_scores(name: str = "photos", **options: object) -> dict[str, Scores]:
+    """Cluster real photos under shuffled names, and score all of them and each subfolder."""
     with tempfile.TemporaryDirectory() as scratch:
-        truth = real_data.shuffled_copy(real_data.labelled("photos"), Path(scratch).resolve())
+        truth = real_data.shuffled_copy(real_data.labelled(name), Path(scratch).resolve())
         result = fastclust.cluster_scenes(list(truth), **options)
     labels = [truth[Path(path)] for path in result.paths]
     parts = np.array([label.partition("/")[0] for label in labels])
-    return {
-        part: fastclust.score(labels, result.labels, over=None if part == "all" else parts == part)
-        for part in PARTS
+    return {"all": fastclust.score(labels, result.labels)} | {
+        part: fastclust.score(labels, result.labels, over=parts == part)
+        for part in set(parts) - {""}
     }
+
+
+def generated_weights(count: int, rng: np.random.Generator, kinds: int) -> Iterator[np.ndarray]:
+    """Yield `count` global descriptors in pieces: a kind of subject each, plus twice as much noise.
+
+    Two of a kind have a cosine of 0.2. The kinds are the same in every call.
+    """
+    centers = np.random.default_rng(0).integers(-8, 9, (kinds, WORDS * AXES), np.int8)
+    for start, stop in spans(count, 8192):
+        noise = rng.integers(-17, 18, (stop - start, WORDS * AXES), np.int8)
+        yield noise + centers[rng.integers(kinds, size=stop - start)]
+
+
+def generated_competition(count: int) -> Competition:
+    """Return an indexed competition of generated neurons."""
+    competition = Competition()
+    competition.reserve(count)
+    for weights in generated_weights(count, np.random.default_rng(1), count // KIND):
+        competition.add(
+            range(len(competition.names), len(competition.names) + len(weights)), weights
+        )
+    competition.update_index(-1)
+    return competition
 
 
 class Responses:
@@ -55,6 +83,21 @@ class Responses:
 
     def time_screen_of_64(self, photos: str) -> None:
         promise([self.endings] * 64, self.view, KEYS)
+
+
+class Winners:
+    params = [[10_000, 30_000]]
+    param_names = ["neurons"]
+
+    def setup(self, neurons: int) -> None:
+        self.competition = generated_competition(neurons)
+        (self.rows,) = generated_weights(
+            Settings.batch_size, np.random.default_rng(2), neurons // KIND
+        )
+        self.time_batch(neurons)
+
+    def time_batch(self, neurons: int) -> None:
+        self.competition.winners(self.rows, Settings.n_candidates, center=True, n_jobs=1)
 
 
 class Fit:
@@ -97,9 +140,8 @@ class RealPhotos:
         return real_scores() if "FASTCLUST_DATA" in os.environ else {}
 
     def setup(self, scores: dict[str, Scores], part: str) -> None:
-        real_data.folder(
-            "photos"
-        )  # Skips without the data; in setup_cache that would be a failure.
+        # Skips without the data; in setup_cache that would be a failure.
+        real_data.folder("photos")
 
     def track_f(self, scores: dict[str, Scores], part: str) -> float:
         return scores[part].f

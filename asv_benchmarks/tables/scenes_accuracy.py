@@ -12,15 +12,20 @@ NAMES = {
     "objects": "Objects (UKBench)",
     "holidays": "Places (INRIA Holidays)",
 }
+HARD = "Hard photos, alone (partly model-labelled)"
 
 
 def rows() -> Iterator[Cells]:
-    """Score the whole collection, then each of its parts."""
-    for part, scores in real_scores().items():
+    """Score the whole collection, each of its parts, and the hard photos as a run of their own."""
+    found = real_scores()
+    named = {name: found[part] for part, name in NAMES.items()}
+    for name, scores in (named | {HARD: real_scores("hard_photos")["all"]}).items():
         yield {
-            "Photos": NAMES[part],
+            "Photos": name,
             "Precision": f"{scores.precision:.3f}",
             "Recall": f"{scores.recall:.3f}",
             "F": f"{scores.f:.3f}",
-            "Distractors left alone": f"{scores.distractors_alone:.1%}" if part == "all" else "",
+            "Distractors left alone": f"{scores.distractors_alone:.1%}"
+            if scores is found["all"]
+            else "",
         }

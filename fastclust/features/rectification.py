@@ -32,10 +32,12 @@ Affine = NDArray[np.floating[Any]]
 """Three by three, on columns of x, y and 1."""
 
 # More of each admits more true pairs, and takes longer.
-PIXELS = 250_000
-KEYPOINTS = 1500
-ENLARGEMENT = 1.6  # Of the coarser photo, which lets the detector find its finest blobs.
-DISCOUNT = 0.85  # On the evidence, since more keypoints also agree more by chance.
+PIXELS = 300_000
+KEYPOINTS = 2000
+ENLARGEMENT = 1.7  # Of the coarser photo, which lets the detector find its finest blobs.
+# Evidence within this factor of the threshold is measured again, under the map that it refined.
+# Luck seldom repeats. A wider band costs time.
+MARGINAL = 1.25
 
 STRAY = 20.0  # Pixels from the rough map, beyond which a match does not shape it.
 STIFFNESS = 300.0  # Holds the map to a similarity where the matches say little.
@@ -72,6 +74,15 @@ def decide_borderline(
 
 def look_closer(first: Gray, second: Gray, rough: Overlap, settings: Settings) -> Overlap | None:
     """Return the overlap of a borderline pair, if it is verified now."""
+    found, threshold = _rectified_overlap(first, second, rough, settings), settings.least_evidence
+    if found and threshold / MARGINAL < found.evidence < threshold * MARGINAL:
+        found = _rectified_overlap(first, second, found, settings)
+    return found if found and found.evidence > threshold else None
+
+
+def _rectified_overlap(
+    first: Gray, second: Gray, rough: Overlap, settings: Settings
+) -> Overlap | None:
     sizes = _size(first), _size(second)
     mapping = _rough_map(rough.points[:, :2] * sizes[0], rough.points[:, 2:] * sizes[1])
     if mapping is None:
@@ -86,10 +97,7 @@ def look_closer(first: Gray, second: Gray, rough: Overlap, settings: Settings) -
     canvas = np.array([[step, 0, low[0]], [0, step, low[1]], [0, 0, 1]])
     width, height = np.ceil((high - low) / step).astype(int).tolist()
     view = _describe(first, canvas, (width, height))
-    found = geometric_response(_describe(second, mapping @ canvas, (width, height)), view, settings)
-    if found and (evidence := DISCOUNT * found.evidence) > settings.least_evidence:
-        return found._replace(evidence=evidence)
-    return None
+    return geometric_response(_describe(second, mapping @ canvas, (width, height)), view, settings)
 
 
 def _rough_map(before: NDArray[Any], after: NDArray[Any]) -> Affine | None:
