@@ -12,6 +12,7 @@ import fastclust
 from fastclust.demo.scenery import draw_scene, photograph
 from fastclust.estimators.images import describe_images
 from fastclust.features.endings import describe_endings
+from fastclust.features.indexing import refresh_index
 from fastclust.features.vocabulary import AXES, WORDS
 from fastclust.osom.competition import Competition
 from fastclust.osom.response import geometric_response
@@ -42,13 +43,16 @@ def real_scores(name: str = "photos", **options: object) -> dict[str, Scores]:
 
 
 def generated_weights(count: int, rng: np.random.Generator, kinds: int) -> Iterator[np.ndarray]:
-    """Yield `count` global descriptors in pieces: a kind of subject each, plus twice as much noise.
+    """Yield `count` global descriptors in pieces: one of `kinds` of subject each, plus noise.
 
-    Two of a kind have a cosine of 0.2. The kinds are the same in every call.
+    Two of a kind have a cosine of 0.2. The kinds are the same in every call, and their variance
+    falls as one over the rank of a column, as that of photos falls along their principal axes.
     """
-    centers = np.random.default_rng(0).integers(-8, 9, (kinds, WORDS * AXES), np.int8)
+    deviations = 100 / np.sqrt(np.arange(WORDS * AXES) + 10)
+    centers = np.random.default_rng(0).normal(size=(kinds, len(deviations))) * deviations
+    centers = centers.clip(-100, 100).astype(np.int8)
     for start, stop in spans(count, 8192):
-        noise = rng.integers(-17, 18, (stop - start, WORDS * AXES), np.int8)
+        noise = rng.integers(-15, 16, (stop - start, WORDS * AXES), np.int8)
         yield noise + centers[rng.integers(kinds, size=stop - start)]
 
 
@@ -60,7 +64,7 @@ def generated_competition(count: int) -> Competition:
         competition.add(
             range(len(competition.names), len(competition.names) + len(weights)), weights
         )
-    competition.update_index(-1)
+    refresh_index(competition)
     return competition
 
 

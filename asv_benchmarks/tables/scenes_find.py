@@ -47,7 +47,8 @@ def pad(output: Path, size: int) -> None:
             row for rows in generated_weights(count, np.random.default_rng(0), 1) for row in rows
         )
         neurons = (
-            (n, n, f"[{n}]", f"[{n}]", (3 * row).tobytes()) for n, row in enumerate(weights, size)
+            (n, n, f"[{n}]", f"[{n}]", np.where(row < 0, -40, 40).astype(np.int8).tobytes())
+            for n, row in enumerate(weights, size)
         )
         state.execute_many("INSERT INTO neurons VALUES (?, ?, ?, ?, ?)", neurons)
         inputs.paths += [f"/generated/album {n // 100}/photo {n}.jpg" for n in range(count)]

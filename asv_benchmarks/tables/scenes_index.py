@@ -23,8 +23,9 @@ def measure(size: int) -> tuple[float, float, float]:
     def winners(rows: np.ndarray) -> list[list[int]]:
         return competition.winners(rows, Settings.n_candidates, center=True, n_jobs=1)
 
+    winners(photos[:2])  # Makes the sketches.
     seconds, found = best_time(lambda: winners(photos))
-    competition.index = None
+    competition.use(None)
     exact_seconds, exact = best_time(lambda: winners(photos[:CHECKED]))
     shared = sum(len(set(a) & set(b)) for a, b in zip(found, exact, strict=False))
     return seconds / len(photos), exact_seconds / CHECKED, shared / sum(map(len, exact))

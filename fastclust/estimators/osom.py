@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fastclust.features.descriptor import Arrays
+from fastclust.features.indexing import refresh_index
 from fastclust.io.finding import PathLike
 from fastclust.io.network import load_network, save_network
 from fastclust.osom.inputs import Dimensions, read_photos
@@ -207,6 +208,8 @@ class OSOM(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         network.store.views.update(zip(photos, views, strict=True))
         with libraries_on_one_thread():
             for start, stop in spans(len(views), network.settings.batch_size):
+                if network.settings.geometry:  # The published competition is exact.
+                    refresh_index(network.competition)
                 network.enter(photos[start:stop], rows[start:stop], self.n_jobs)
             if _are_images(given):
                 from fastclust.estimators.images import review

@@ -63,7 +63,7 @@ class SavedNetwork(Store):
         self._state = state
         self._tables = {name for (name,) in state.scan("SELECT name FROM sqlite_master")}
         self._saved = {photo for (photo,) in self._select("photo", "endings")}
-        self._centers: Any = None  # Those of the saved index.
+        self._index: Index | None = None  # As it is saved.
         self.masks: dict[int, bytes] = dict(self._select("photo, mask", "masked"))
         cached = CACHED_VIEWS * FULL_SIDE // max(side, FULL_SIDE)
         self._read = lru_cache(cached)(partial(_read_view, state, self.masks))
@@ -127,9 +127,9 @@ class SavedNetwork(Store):
         network = Network(Settings(**saved["settings"]), self)
         network.entered, network.competition = saved["entered"], self.competition(photos)
         if fitted := saved.get("indexed"):
-            arrays = (state.arrays("centers") or {}) | (state.arrays("cells") or {})
-            network.competition.index = Index(arrays["centers"], arrays["cells"], fitted)
-            self._centers = arrays["centers"]
+            arrays = state.arrays("index") or {}
+            self._index = Index(arrays["mean"], arrays["axes"], fitted)
+            network.competition.use(self._index)
         query = "SELECT born, name, photos, sources FROM neurons ORDER BY born"
         for born, name, photos, sources in state.scan(query):
             network.neurons[name] = neuron = Neuron(born, json.loads(photos), json.loads(sources))
@@ -152,9 +152,8 @@ class SavedNetwork(Store):
                 "INSERT INTO endings VALUES (?, ?)",
                 ((photo, pack(_arrays(view))) for photo, view in learned.items() if view),
             )
-            state.set_arrays("cells", {"cells": index.cells} if index else {})
-            if not index or index.centers is not self._centers:
-                state.set_arrays("centers", {"centers": index.centers} if index else {})
+            if not index or index is not self._index:
+                state.set_arrays("index", {"mean": index.mean, "axes": index.axes} if index else {})
             summary = {
                 "settings": asdict(network.settings),
                 "entered": network.entered,
@@ -162,7 +161,7 @@ class SavedNetwork(Store):
                 "indexed": index and index.fitted,
             }
             state.set_setting("network", summary)
-        self._centers = index and index.centers
+        self._index = index
         self._saved -= learned.keys()
         self._saved |= {photo for photo, view in learned.items() if view}
         self.learned.clear()

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastclust.kernels import nearest_neurons
-from fastclust.osom.index import MAX_COLUMNS, Index
+from fastclust.osom.index import Index
 from fastclust.threads import map_threads
 
 Rows = NDArray[Any]
@@ -23,7 +23,6 @@ Rows = NDArray[Any]
 REFERENCES = 4096  # The first neurons, among which that is sought. More fit it closer, slower.
 NEIGHBORHOOD = slice(8, 120)  # The very nearest may well be its scene.
 CENTERING = 1.2  # Times its distance from that mean. Less leaves hubs; more amplifies noise.
-INDEXED = 24_000  # With fewer neurons the exact search is about as fast as the index.
 
 
 class Competition:
@@ -34,7 +33,7 @@ class Competition:
     names
         The neuron of each row.
     index
-        Once there are `INDEXED` rows of bytes. Without one, the search is exact.
+        That which `use` was given. Without one, the search is exact.
     """
 
     def __init__(self) -> None:
@@ -43,6 +42,9 @@ class Competition:
         self._rows: dict[int, int] = {}
         self._weights: Rows = np.empty((0, 0))
         self._expected = 0
+        self._sketches: Rows = np.empty((0, 0), np.int8)  # Made when a search needs them.
+        self._sketched = 0
+        self._moved: set[int] = set()
 
     @property
     def weights(self) -> Rows:
@@ -52,6 +54,16 @@ class Competition:
     def weight(self, name: int) -> Rows:
         """Return a neuron's row of `weights`, not copied."""
         return self._weights[self._rows[name]]
+
+    def move(self, name: int, weight: Rows) -> None:
+        """Replace a neuron's weight."""
+        self._weights[self._rows[name]] = weight
+        if self._rows[name] < self._sketched:
+            self._moved.add(self._rows[name])
+
+    def use(self, index: Index | None) -> None:
+        """Search through `index` from now on."""
+        self.index, self._sketched, self._moved = index, 0, set()
 
     def reserve(self, count: int) -> None:
         """Expect up to `count` neurons in all: growing would hold the weights in memory twice."""
@@ -71,21 +83,9 @@ class Competition:
         for row, old in enumerate(kept):
             if old != row:
                 self._weights[row] = self._weights[old]
-        if self.index:
-            cells = self.index.cells
-            self.index = self.index._replace(cells=cells[[row for row in kept if row < len(cells)]])
+        self.use(self.index)
         self.names = [self.names[row] for row in kept]
         self._rows = {name: row for row, name in enumerate(self.names)}
-
-    def update_index(self, n_jobs: int | None) -> None:
-        """Index the neurons, if they are many. `winners` meets only those that are indexed."""
-        weights = self.weights
-        if len(weights) < INDEXED or weights.dtype != np.int8 or weights.shape[1] > MAX_COLUMNS:
-            self.index = None
-        elif self.index and len(weights) <= 2 * self.index.fitted:
-            self.index = self.index.covering(weights, n_jobs)
-        else:
-            self.index = Index.fit(weights, n_jobs)
 
     def winners(
         self, rows: Rows, count: int, *, center: bool, batch: Sequence[int] = (), n_jobs: int | None
@@ -103,7 +103,9 @@ class Competition:
         found, distances = np.empty((len(rows), 0), np.intp), np.empty((len(rows), 0))
         if wanted := min(count, len(self.names)):
             found, distances = (
-                self.index.search(self.weights, queries, wanted, n_jobs)
+                self.index.search(
+                    self.weights, self._sketch(self.index, n_jobs), queries, wanted, n_jobs
+                )
                 if self.index
                 else nearest_neurons(self.weights, queries, wanted, n_jobs=n_jobs)
             )
@@ -117,6 +119,16 @@ class Competition:
             [self.names[row] if row >= 0 else batch[~row] for row in winners[:length]]
             for winners, length in zip(best.tolist(), entered, strict=True)
         ]
+
+    def _sketch(self, index: Index, n_jobs: int | None) -> Rows:
+        """Return the sketch of every weight, making those that are missing or stale."""
+        shape, done = (len(self._weights), index.axes.shape[1]), self._sketched
+        if self._sketches.shape != shape:
+            self._sketches, done = np.empty(shape, np.int8), 0
+        moved, self._moved, self._sketched = list(self._moved), set(), len(self.names)
+        self._sketches[done : self._sketched] = index.sketch(self.weights[done:], n_jobs)
+        self._sketches[moved] = index.sketch(self.weights[moved], n_jobs)
+        return self._sketches[: self._sketched]
 
     def _followed_by(self, rows: Rows) -> Rows:
         """Write `rows` into the spare room after the weights, and return both."""

@@ -1,116 +1,95 @@
-"""An inverted file over the neurons' weights, so that a photo meets a bounded number of them.
+"""An index over the neurons' weights: short sketches choose the few that are compared in full.
 
-k-means cuts the weights into cells, as in `fastclust.kernels.approximate_knn`. A photo is held
-against the neurons of the nearest cells only, by their true distances. Neurons join a cell at
-birth, and the cells are cut anew whenever the network has doubled.
-
-References
-----------
-Jégou, Douze and Schmid, "Product quantization for nearest neighbor search", PAMI 2011.
+A sketch is a weight's direction along the network's principal axes. Cells around k-means centers
+would bound the work, but the views of one scene fall into cells far apart: on real photos, the
+nearest twelfth of the cells lost a fifth of the links, and the nearest hundredth of the sketches
+under one in fifty.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
 from fastclust._engine import vectors as v
-from fastclust._engine.cells import fit_centers
 from fastclust.kernels import nearest_neurons
-from fastclust.threads import map_threads, spans, thread_count
+from fastclust.threads import map_threads, spans
 
 Bytes = NDArray[np.int8]
-Cells = NDArray[np.int16]
 
-PROBED = 8192  # Neurons that a photo meets. More find more of the exact winners, and take longer.
-PROBED_CELLS = 256  # At most; it matters only where cells are tiny.
-CELLS_PER_ROOT = 2  # More cells spend the probes better, and take longer to fit.
+# Each block of the neurons puts up as many as are wanted, which is quicker than one long list. More
+# blocks find more of the exact winners, and take longer.
+BLOCKS = 6
+SKETCH_LENGTH = 200  # Longer ones round less, and overflow a byte on the first axes.
 MAX_COLUMNS = 2**15  # So that a squared distance fits 32 bits.
-PIECE_CELLS = 32
-FAR = np.iinfo(np.int32).max
+ROWS_PER_PIECE = 128
+
+Narrow = v.Vector(types.int8, v.REGISTER_BYTES // 2)
+Shorts = v.Vector(types.int16, Narrow.count)
+Sums = v.Vector(types.int32, Narrow.count // 2)
+STEP = Narrow.count
 
 
 class Index(NamedTuple):
-    """The center of each cell, the cell of each row of the weights, and the rows at the fit."""
+    """How weights are sketched, and how many there were when that was fitted.
 
-    centers: Bytes
-    cells: Cells
+    `mean` and `axes` hold small whole numbers, so a sketch is exact in whatever batch it is made.
+    """
+
+    mean: NDArray[np.float32]
+    axes: NDArray[np.float32]
     fitted: int
 
-    @staticmethod
-    def fit(weights: Bytes, n_jobs: int | None) -> "Index":
-        """Cut `weights` into cells."""
-        count, rng = round(CELLS_PER_ROOT * math.sqrt(len(weights))), np.random.default_rng(0)
-        centers = fit_centers(weights, count, rng, thread_count(n_jobs)).astype(np.float32)
-        # The mean of a large cell is short, so it is near to everything and would grow further.
-        lengths = np.maximum(np.linalg.norm(centers, axis=1, keepdims=True), 1)
-        length = np.linalg.norm(weights[:: len(weights) // count], axis=1).mean()
-        even = np.rint(centers * (length / lengths)).clip(-127, 127).astype(np.int8)
-        return Index(even, np.empty(0, np.int16), len(weights)).covering(weights, n_jobs)
+    def sketch(self, rows: Bytes, n_jobs: int | None) -> Bytes:
+        """Return the sketch of each row."""
+        sketches = np.empty((len(rows), self.axes.shape[1]), np.int8)
 
-    def covering(self, weights: Bytes, n_jobs: int | None) -> "Index":
-        """Return the index with the rows of `weights` that follow those it has."""
-        nearest = nearest_neurons(self.centers, weights[len(self.cells) :], 1, n_jobs=n_jobs)
-        return self._replace(cells=np.append(self.cells, nearest.indices.astype(np.int16)))
+        def fill(span: tuple[int, int]) -> None:
+            along = ((rows[slice(*span)] - self.mean) @ self.axes).astype(np.float64)
+            lengths = np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1)
+            sketches[slice(*span)] = np.rint(along / lengths * SKETCH_LENGTH).clip(-127, 127)
+
+        map_threads(fill, spans(len(rows), ROWS_PER_PIECE), n_jobs)
+        return sketches
 
     def search(
-        self, weights: Bytes, queries: Bytes, count: int, n_jobs: int | None
+        self, weights: Bytes, sketches: Bytes, queries: Bytes, count: int, n_jobs: int | None
     ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-        """Return the `count` nearest rows that each query meets, and their distances.
+        """Return the `count` nearest rows of `weights` that the sketches put up, and how far."""
+        sketched, shortlists = self.sketch(queries, n_jobs), []
+        for start, stop in spans(len(weights), -(-len(weights) // BLOCKS)):
+            block, wanted = sketches[start:stop], min(count, stop - start)
+            shortlists.append(
+                start + nearest_neurons(block, sketched, wanted, n_jobs=n_jobs).indices
+            )
+        keys = np.hstack(shortlists, dtype=np.int64)
+        weights, queries = v.readable(weights), v.readable(queries)
 
-        Where it meets fewer, the rest are infinitely far.
-        """
-        budget = max(PROBED, count)
-        members = np.argsort(self.cells, kind="stable")
-        sizes = np.bincount(self.cells, minlength=len(self.centers))
-        probes = min(PROBED_CELLS, len(sizes))
-        cells = nearest_neurons(self.centers, queries, probes, n_jobs=n_jobs).indices
-        offsets = sizes[cells].cumsum(axis=1) - sizes[cells]
-        query, probe = np.nonzero(offsets < budget)
-        # Visits go cell by cell, so that a cell is read from memory once for all its visitors.
-        visits = np.column_stack([cells[query, probe], query, offsets[query, probe]])
-        visits = visits[np.argsort(visits[:, 0], kind="stable")]
-        bounds = np.searchsorted(visits[:, 0], np.arange(len(sizes) + 1))
-        starts = np.append(0, sizes.cumsum())
+        def nearest(query: int) -> NDArray[np.int64]:
+            _add_distances(weights, queries[query], keys[query])
+            return np.sort(keys[query])[:count]
 
-        keys = np.full((len(queries), budget), FAR << 32, np.int64)
-        tables = v.readable(weights), v.readable(queries), members, starts, visits, bounds, keys
-        map_threads(lambda span: _scan(*tables, *span), spans(len(sizes), PIECE_CELLS), n_jobs)
-        best = np.stack(map_threads(lambda row: _smallest(row, count), keys, n_jobs))
-        return best & 0xFFFFFFFF, np.where(best >> 32 < FAR, np.sqrt(best >> 32), np.inf)
-
-
-def _smallest(keys: NDArray[np.int64], count: int) -> NDArray[np.int64]:
-    return np.sort(np.partition(keys, count - 1)[:count])
+        best = np.stack(map_threads(nearest, range(len(queries)), n_jobs))
+        return best & 0xFFFFFFFF, np.sqrt(best >> 32)
 
 
 @v.loop
-def _scan(
-    weights: Bytes,
-    queries: Bytes,
-    members: NDArray[np.intp],
-    starts: NDArray[np.intp],
-    visits: NDArray[np.intp],
-    bounds: NDArray[np.intp],
-    keys: NDArray[np.int64],
-    first: int,
-    last: int,
-) -> None:
-    """Give each visitor of these cells a key for each member: squared distance above, row below."""
-    for cell in range(first, last):
-        for place in range(starts[cell + 1] - starts[cell]):
-            row = members[starts[cell] + place]
-            for visit in range(bounds[cell], bounds[cell + 1]):
-                query, slot = visits[visit, 1], visits[visit, 2] + place
-                if slot < keys.shape[1]:
-                    keys[query, slot] = _squared_distance(weights[row], queries[query]) << 32 | row
+def _add_distances(weights: Bytes, query: Bytes, keys: NDArray[np.int64]) -> None:
+    """Put above each row number in `keys` that row's squared distance.
 
-
-@v.inner
-def _squared_distance(first: Bytes, second: Bytes) -> int:
-    total = np.int32(0)
-    for column in range(len(first)):
-        difference = np.int16(np.int16(first[column]) - np.int16(second[column]))
-        total = np.int32(total + np.int32(difference) * np.int32(difference))
-    return int(np.int64(total))
+    The rows lie anywhere in memory, so each is fetched while the one before it is compared.
+    """
+    whole = len(query) - len(query) % STEP
+    for place in range(len(keys)):
+        row, following = keys[place], keys[min(place + 1, len(keys) - 1)]
+        sums = v.fill(Sums, 0)
+        for column in range(0, whole, STEP):
+            v.prefetch(Narrow, weights, (following, column))
+            own = v.convert(Shorts, v.load(Narrow, weights, (row, column)))
+            difference = own - v.convert(Shorts, v.load(Narrow, query, column))
+            sums += v.dot(difference, difference)
+        total = np.int64(v.total(sums))
+        for column in range(whole, len(query)):
+            total += (np.int64(weights[row, column]) - query[column]) ** 2
+        keys[place] = total << 32 | row

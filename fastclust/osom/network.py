@@ -82,8 +82,6 @@ class Network:
             self._merge(
                 [n for n, x in self.neurons.items() if start <= x.born + age < self.entered]
             )
-        if self.settings.geometry:  # The published competition is exact.
-            self.competition.update_index(n_jobs)
 
     def recognize(
         self, views: Sequence[View], rows: NDArray[Any], n_jobs: int | None
@@ -124,7 +122,7 @@ class Network:
         """Return a copy whose photos go by other `numbers`, under which `store` has their views."""
         copy, old = Network(self.settings, store), self.competition
         copy.competition.add([numbers[name] for name in old.names], old.weights)
-        copy.competition.index = old.index
+        copy.competition.use(old.index)
         for name, neuron in self.neurons.items():
             photos, sources = ([numbers[p] for p in ps] for ps in (neuron.photos, neuron.sources))
             copy.neurons[numbers[name]] = Neuron(neuron.born, photos, sources)
@@ -203,7 +201,8 @@ class Network:
 
     def _learn(self, name: int, photo: int, row: NDArray[Any]) -> None:
         neuron, weight = self.neurons[name], self.competition.weight(name)
-        weight[:] = learning.toward(weight, row, learning.rate(len(neuron.photos), self.settings))
+        share = learning.rate(len(neuron.photos), self.settings)
+        self.competition.move(name, learning.toward(weight, row, share))
         learning.learn_endings(neuron, photo, self.store, self.settings)
         neuron.photos.append(photo)
         self.homes[photo] = name
@@ -226,7 +225,9 @@ class Network:
         kept, gone = self.neurons[elder], self.neurons.pop(younger)
         weight = self.competition.weight(elder)
         share = len(gone.photos) / (len(gone.photos) + len(kept.photos))
-        weight[:] = learning.toward(weight, self.competition.weight(younger), share)
+        self.competition.move(
+            elder, learning.toward(weight, self.competition.weight(younger), share)
+        )
         self.competition.remove({younger})
         for source in gone.sources:
             if learning.room([*kept.sources, source], self.store, self.settings) >= 0:

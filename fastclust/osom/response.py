@@ -11,7 +11,7 @@ from fastclust.osom.matching import correspond, unrelated_distance
 from fastclust.osom.overlays import find_overlay
 from fastclust.osom.settings import Settings
 from fastclust.osom.store import View
-from fastclust.osom.verification import verified_evidence
+from fastclust.osom.verification import is_rigid, verified_evidence
 
 ALPHA = 0.5  # The default α, as a share of the distance between unrelated descriptors.
 # Multiples of the threshold. Evidence between the two gets the second look, and a wider band costs
@@ -66,19 +66,21 @@ def geometric_response(endings: View, view: View, settings: Settings) -> Overlap
     The evidence of a borderline pair is under the threshold. None is less than even that.
     """
     matches, threshold = correspond(view, endings, settings.metric), settings.least_evidence
+    least = BORDERLINE * threshold
     for _ in range(MAX_OVERLAYS + 1):
         weights = matches.weights()
         consensus = find_consensus(view.keypoints, endings.keypoints, matches.pairs, weights)
-        if not (evidence := consensus.evidence) > BORDERLINE * threshold:
+        if not (evidence := consensus.evidence) > least:
             return None
         if (overlay := find_overlay(consensus, weights, view, endings)) is None:
             break
-        matches = matches.only(~overlay)
+        # No such pair is borderline: under a wrong map, a closer look would miss the overlay.
+        matches, least = matches.only(~overlay), threshold
     else:
         return None
     if evidence < CONCLUSIVE * threshold:
         evidence = verified_evidence(matches, consensus, view, endings, settings.metric)
-    if not evidence > BORDERLINE * threshold:
+    if not evidence > least or not is_rigid(consensus, weights):
         return None
     places = consensus.motions[:4, (consensus.errors < INLIER) | (consensus.support >= NEIGHBORS)].T
     return Overlap(evidence, len(places), _shown(places, view, endings))

@@ -1,8 +1,9 @@
-"""The strict second look at a pair of photos whose first is not conclusive.
+"""The strict second look at a pair of photos, by OpenCV's robust two-view models.
 
 The first look is lenient, so as to miss little: it credits matches that only move with their
-neighbors. Rows of like windows on two houses earn that too, as do like markers on two boards. Here
-a match counts only if it fits one homography and stands out from its rivals in both photos.
+neighbors. Rows of like windows on two houses earn that too, as do like markers on two boards. So
+most matches must fit one epipolar geometry. And where the first look is not conclusive, a match
+counts only if it fits one homography and stands out from its rivals in both photos.
 
 References
 ----------
@@ -13,7 +14,7 @@ consensus", PAMI 2013.
 import cv2
 import numpy as np
 
-from fastclust.osom.geometry import INLIER, MAP_CREDIT, NEIGHBORS, SEED_SUPPORT, Consensus
+from fastclust.osom.geometry import INLIER, MAP_CREDIT, NEIGHBORS, SEED_SUPPORT, Consensus, Floats
 from fastclust.osom.matching import LEAD, Correspondences, ramp, with_both_rivals
 from fastclust.osom.store import View
 
@@ -29,6 +30,29 @@ BURSTINESS = 0.75
 # The first look's part in the geometric mean of the two. It steadies the sampling's luck, and
 # lets in more look-alikes.
 FIRST_LOOK_SHARE = 0.3
+# The share of the agreeing matches that one pair of cameras must explain. More parts boards that
+# share fewer markers, and photos in which a large subject has moved.
+MAJORITY = 0.55
+EPIPOLAR_ERROR = 2.0  # Pixels.
+
+
+def is_rigid(consensus: Consensus, weights: Floats) -> bool:
+    """Say whether most matches that agree with anything fit one two-view geometry.
+
+    The same markers or products, in another arrangement, match well and each in its own way.
+    """
+    (rows,) = ((consensus.errors < INLIER) | (consensus.support >= NEIGHBORS)).nonzero()
+    shares = weights[rows] / np.sqrt(consensus.repeats[rows])
+    needed = MAJORITY * shares.sum()
+    if shares @ (consensus.errors[rows] < MAP_CREDIT[0][-1]) >= needed:
+        return True
+    try:
+        matrix, inliers = cv2.findFundamentalMat(
+            *_places(consensus.motions[:, rows]), cv2.USAC_FAST, EPIPOLAR_ERROR, 0.99, ITERATIONS
+        )
+    except cv2.error:  # USAC asserts where every sample is degenerate.
+        return False
+    return matrix is not None and bool(shares @ inliers.ravel() >= needed)
 
 
 def verified_evidence(
@@ -43,7 +67,7 @@ def verified_evidence(
         return 0.0
     matches = with_both_rivals(matches.only(rows), first, second, metric)
     leads, motions = matches.rivals - matches.distances, consensus.motions[:, rows]
-    before, after = np.ascontiguousarray(motions[:2].T), np.ascontiguousarray(motions[2:4].T)
+    before, after = _places(motions)
     homography, _ = cv2.findHomography(
         before, after, cv2.USAC_DEFAULT, REPROJECTION_ERROR, maxIters=ITERATIONS
     )
@@ -54,3 +78,7 @@ def verified_evidence(
     credits = np.interp(errors, *MAP_CREDIT) / consensus.repeats[rows] ** BURSTINESS
     strict = float(ramp(leads, *LEAD) @ credits)
     return float(strict ** (1 - FIRST_LOOK_SHARE) * consensus.evidence**FIRST_LOOK_SHARE)
+
+
+def _places(motions: Floats) -> tuple[Floats, Floats]:
+    return np.ascontiguousarray(motions[:2].T), np.ascontiguousarray(motions[2:4].T)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fastclust._checks import integer
 from fastclust.errors import FastclustError, UsageError
 from fastclust.features import endings
+from fastclust.features.indexing import refresh_index
 from fastclust.features.rectification import decide_borderline
 from fastclust.features.vocabulary import Vocabulary, fit_vocabulary
 from fastclust.io.finding import PathLike, absolute
@@ -165,6 +166,7 @@ def _enter(
     run.progress("Matching", 0, len(photos))
     for start, stop in spans(len(photos), network.settings.batch_size):
         batch = photos[start:stop]
+        refresh_index(network.competition)
         network.enter(batch, np.stack(map_threads(describe, batch, run.threads)), run.threads)
         store.save(network)
         run.progress("Matching", stop, len(photos))

@@ -127,3 +127,21 @@ def test_flat_images_edges_and_rounding_have_no_keypoints(instruction_set, rng):
 def test_bad_input_is_named(image, count, message):
     with pytest.raises(ValueError, match=message):
         keypoints(image, count)
+
+
+def test_a_mask_is_applied_before_the_strongest_are_chosen(rng):
+    image = rng.normal(size=(90, 120)) * np.linspace(9, 1, 120)
+    mask = np.broadcast_to(np.arange(120) >= 60, image.shape)
+    every = keypoints(image, 10_000).keypoints
+    found = keypoints(image, 20, mask=mask).keypoints
+    np.testing.assert_array_equal(found, every[every[:, 0] >= 59.5][:20])
+    assert not len(keypoints(image, mask=0 * mask).keypoints)
+    with pytest.raises(ValueError, match="mask must have"):
+        keypoints(image, mask=mask.T)
+
+
+def test_upright_keypoints_are_the_same_blobs_once_each(rng):
+    image = rng.normal(size=(90, 120))
+    upright, turned = keypoints(image, upright=True).keypoints, keypoints(image).keypoints
+    assert not upright[:, 3].any()
+    assert sorted(map(tuple, upright[:, :3])) == sorted(set(map(tuple, turned[:, :3])))

@@ -97,6 +97,37 @@ OVERLAYS = [
 ]
 
 
+def screenshot(photo, rng):
+    """Show the photo in an app, whose captions follow its height."""
+    height = int(rng.choice([180, 220]))
+    screen = np.zeros((512, 250), np.uint8)
+    lines = [
+        f"9:{rng.integers(10, 60)}       LTE 87%",
+        "Photogram",
+        "Like  Comment  Share",
+        "View all comments",
+    ]
+    for line, y in zip(
+        [*lines, "Home  Search  Profile"], (18, 55, height + 110, height + 150, 495), strict=True
+    ):
+        cv2.putText(screen, line, (6, y), cv2.FONT_HERSHEY_SIMPLEX, 0.65, 255, 1, cv2.LINE_AA)
+    screen[80 : 80 + height] = 255 - cv2.resize(photo, (250, height), interpolation=cv2.INTER_AREA)
+    return 255 - screen
+
+
+def marker_board(rng):
+    """Scatter the same six markers over a plain ground."""
+    board, codes = (
+        np.full((336, 448), 200, np.uint8),
+        np.random.default_rng(1).integers(2, size=(6, 5, 5)),
+    )
+    for code, cell in zip(codes, rng.permutation(12), strict=False):
+        x, y = np.array(divmod(cell, 3)) * 108 + rng.integers(10, 50, 2)
+        marker = np.rot90(np.pad(255 * code, 1), rng.integers(4))
+        board[y : y + 42, x : x + 42] = marker.repeat(6, 0).repeat(6, 1)
+    return cv2.GaussianBlur(board, (0, 0), 0.8)
+
+
 def _laid(rng, width, height, offset):
     wall = np.full((540, 720), 205, np.uint8)
     for row, y in enumerate(range(0, 540, height)):

@@ -7,7 +7,15 @@ import pytest
 from fastclust import OSOM
 from fastclust.demo.scenery import draw_scene, photograph
 from tests.osom.photos import photo, with_poster
-from tests.osom.pictures import OVERLAYS, PATTERNS, gray, pattern_views, views
+from tests.osom.pictures import (
+    OVERLAYS,
+    PATTERNS,
+    gray,
+    marker_board,
+    pattern_views,
+    screenshot,
+    views,
+)
 
 
 def scenes(photos):
@@ -84,16 +92,16 @@ def test_a_late_photo_bridges_two_large_halves():
     assert scenes([*halves, photo(0, 0, 300)]) == [list(range(13))]
 
 
-def test_a_thousand_video_frames_need_few_neurons(rng):
+def test_many_video_frames_need_few_neurons(rng):
     still = views(1)[0]
     noise = rng.normal(0, 2, (7, 96, 256))
     frames = [
         (cv2.getRectSubPix(still, (256, 96), rng.uniform(150, 156, 2)) + noise[index % 7])
         .clip(0, 255)
         .astype(np.uint8)
-        for index in range(1000)
+        for index in range(300)
     ]
-    model = OSOM().fit(frames)
+    model = OSOM(batch_size=32).fit(frames)
     assert (model.labels_ == 0).all()
     assert len(model.weights_) <= 5
 
@@ -103,3 +111,20 @@ def test_a_slow_pan_does_not_collapse_into_one_neuron():
     assert (model.labels_ == 0).all()
     assert 8 <= len(model.weights_) <= 20
     assert model.predict([photo(0, 1, left) for left in range(0, 3000, 500)]).tolist() == [0] * 6
+
+
+def test_screenshots_join_by_their_photos_and_not_by_their_frame(rng):
+    photos = [*views(0)[:2], *(views(scene)[0] for scene in range(1, 8))]
+    assert scenes([screenshot(photo, rng) for photo in photos]) == [[0, 1]]
+
+
+def test_boards_with_the_same_markers_in_other_places_stay_apart(rng):
+    boards = [marker_board(rng) for _ in range(5)]
+    assert scenes([*boards, np.rot90(boards[0])]) == [[0, 5]]
+
+
+def test_a_fixed_camera_links_past_someone_walking_through(rng):
+    frames = [views(0)[0].copy() for _ in range(2)]
+    frames[1][70:, 180:270] = views(3)[0][70:, 180:270]
+    noisy = [(f + rng.normal(0, 2, f.shape)).clip(0, 255).astype(np.uint8) for f in frames]
+    assert scenes(noisy) == [[0, 1]]

@@ -13,9 +13,10 @@ import pytest
 
 from fastclust import OSOM, FastclustError, cluster_scenes
 from fastclust.io.state import State
+from fastclust.osom import response
 from fastclust.osom.settings import Settings
 from fastclust.pipelines import scenes
-from tests.osom.pictures import views, write
+from tests.osom.pictures import screenshot, views, write
 
 KILLED_IN_A_TRANSACTION = """
 import os, signal, sys
@@ -225,3 +226,55 @@ def test_an_output_folder_loads_as_a_model_and_is_not_overwritten_by_one(pile):
     assert model.predict([views(1)[2], views(5)[0]]).tolist() == [1, -1]
     with pytest.raises(FastclustError, match="state of an output folder"):
         model.save(pile.parent / "out")
+
+
+@pytest.fixture
+def street(tmp_path):
+    """Three views at one end and two at the other, which overlap only a little."""
+    wide = np.hstack([views(scene)[0] for scene in range(2)])
+    for left in (0, 20, 40, 400, 420):
+        write(tmp_path / "pile", left, np.rot90(wide[:, left : left + 420], left // 20))
+    return tmp_path / "pile"
+
+
+def test_confidence_shows_the_weak_join_and_two_names_part_it_there(street):
+    result = cluster_scenes(street)
+    confidence = [row.confidence for row in result.rows]
+    assert set(result.labels) == {0}
+    assert confidence[3] == confidence[4] < min(confidence[:3])
+    result = cluster_scenes(street, names={street / "0.png": "west", street / "420.png": "east"})
+    assert groups(result) == {0: "0 20 40", 1: "400 420"}
+    assert min(row.confidence for row in result.rows) > confidence[4]
+    assert any(result.labels[link.first] != result.labels[link.second] for link in result.links)
+
+
+def test_an_unmatched_photo_is_offered_the_scene_of_its_nearest_embedding(pile):
+    vectors = {path: [1, path.name[0] in "bc"] for path in pile.iterdir()}
+    rows = cluster_scenes(pile, embeddings=vectors).rows
+    assert [row.likeliest for row in rows] == [-1] * 5 + [1, 0]
+
+
+def test_a_borderline_pair_is_admitted_by_a_closer_look_once_its_files_can_be_read(
+    tmp_path, monkeypatch
+):
+    slanted = cv2.warpAffine(views(0)[0], np.float32([[0.55, 0.2, 0], [0, 0.9, 0]]), (300, 300))
+    for name, pixels in enumerate([views(0)[0], slanted]):
+        write(tmp_path / "pile", name, pixels)
+    monkeypatch.setattr(response, "CONCLUSIVE", np.inf)
+    (link,) = OSOM().fit([views(0)[0], slanted])._network.links.values()
+    strictness = 1.1 * link.evidence / Settings().least_evidence
+    with monkeypatch.context() as patch:
+        patch.setattr(scenes.Originals, "read", lambda self, photo: None)
+        assert run(tmp_path / "pile", strictness=strictness)[0] == {}
+    assert run(tmp_path / "pile", strictness=strictness) == ({0: "0 1"}, (0, 0))
+
+
+def test_stored_links_are_judged_again_once(tmp_path, monkeypatch):
+    for name, photo in enumerate([*views(0)[:2], views(1)[0], views(2)[0]]):
+        write(tmp_path / "pile", name, screenshot(photo, np.random.default_rng(0)))
+    with monkeypatch.context() as patch:
+        patch.setattr(response, "find_overlay", lambda *arguments: None)
+        patch.setattr(scenes, "VERIFICATION", None)
+        assert run(tmp_path / "pile")[0] == {0: "0 1 2 3"}
+    assert run(tmp_path / "pile", n_jobs=2)[0] == {0: "0 1"}
+    assert run(tmp_path / "pile") == ({0: "0 1"}, (0, 0))
