@@ -30,10 +30,14 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 """Is told the name of a step, how much of it is done, and how much there is."""
 
 Batch: TypeAlias = list[tuple[File, list[int]]]
+Index: TypeAlias = dict[tuple[bytes, int], tuple[int, str, str]]
 
 KINDS = {kind: kind for kind in get_args(Kind)}  # So that a million files share four strings.
-# Larger tasks spread the cost of a transaction; smaller ones share out better and stop sooner.
+# Larger tasks cost less to send; smaller ones share out better and stop sooner.
 FILES_PER_TASK, SMALL_FILES_PER_TASK = 16, 2048
+# A transaction rewrites the state's index all over, so it waits for records that are this share of
+# those stored. An interrupted run loses what was waiting.
+STORED_SHARE, MOST_SECONDS_UNSTORED = 1 / 16, 10
 # Opening a file takes time in proportion to its pages, so it must not be opened ever more often.
 MOST_TASKS_PER_FILE = 48
 SMALL_FILE_BYTES = 2**16  # Threads that hash smaller files only fight over the GIL.
@@ -134,7 +138,7 @@ class Stage:
         return files
 
     def _add_missing(
-        self, inputs: Sequence[tuple[File, int]], reader: Reader, index: dict[Any, Any]
+        self, inputs: Sequence[tuple[File, int]], reader: Reader, index: Index
     ) -> dict[tuple[bytes, int], str]:
         """Describe and store what `index` lacks, and add it there. Return why any part failed."""
         missing: dict[tuple[bytes, int], File] = {}
@@ -147,18 +151,26 @@ class Stage:
         )
         total, problems = len(missing), {}
         missing.clear()
+        made: list[tuple[bytes, int, Record]] = []
+        due = time.monotonic() + MOST_SECONDS_UNSTORED
         for batch, answers in self._counting("Describing", batches, described, total):
-            made = []
             pages = ((file, page) for file, pages in batch for page in pages)
             for (file, page), found in zip(pages, answers, strict=True):
                 if isinstance(found, Failure):
                     problems[file.digest, page] = self._why(file, found)
                 else:
                     made.append((file.digest, page, found))
-            numbers = self.state.add_many(reader.recipe, made)
-            for number, (digest, page, found) in zip(numbers, made, strict=True):
-                index[digest, page] = number, found.reason, found.facts
+            if len(made) >= STORED_SHARE * len(index) or time.monotonic() > due:
+                self._store(made, reader.recipe, index)
+                made, due = [], time.monotonic() + MOST_SECONDS_UNSTORED
+        self._store(made, reader.recipe, index)
         return problems
+
+    def _store(self, made: list[tuple[bytes, int, Record]], recipe: str, index: Index) -> None:
+        made.sort()  # So that each page of the state's index is visited once.
+        numbers = self.state.add_many(recipe, made)
+        for number, (digest, page, found) in zip(numbers, made, strict=True):
+            index[digest, page] = number, found.reason, found.facts
 
     def _task_size(self, count: int, is_small: bool) -> int:
         """Return how many of `count` inputs go in a task, so that each thread gets several."""
@@ -168,12 +180,10 @@ class Stage:
 
     def _batches(self, missing: dict[tuple[bytes, int], File]) -> list[Batch]:
         """Cut the work into tasks, which keep the pages of a file together as far as they can."""
-        # The state's index grows fastest in order of digest, and a disk reads fastest in its own.
-        is_held = all(file.content is not None for file in missing.values())
         usual, small = (self._task_size(len(missing), is_small) for is_small in (False, True))
         batches: list[Batch] = []
         room = 0.0  # The share of the last task that is still free.
-        for file, keys in groupby(sorted(missing) if is_held else missing, missing.__getitem__):
+        for file, keys in groupby(missing, missing.__getitem__):
             pages = [page for _, page in keys]
             is_small = file.kind == "text" and file.stamp.size <= SMALL_FILE_BYTES
             size = small if is_small else max(usual, len(pages) // MOST_TASKS_PER_FILE)
