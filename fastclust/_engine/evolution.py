@@ -14,9 +14,10 @@ Answer = TypeVar("Answer")
 
 THREADED_EDGES = 20_000  # Below this, handing work to a thread costs more than it saves.
 LONG_EDGES = 1_000_000  # Above this, one loop may run long enough to hold up Ctrl-C.
-FOUNDER_LEVELS = (2, 3)  # The blind levels of each founder.
+COARSENINGS = (2, 3)  # Of each founder, before its first move. More are quicker and rougher.
 DETUNINGS = (0.7, 1.3, 0.85, 1.15)  # Factors on the resolution, one for each generation in turn.
 GAIN_PER_GENERATION = 0.001  # Each such gain over the founders earns one more generation.
+# A smaller step or a higher limit buys the last thousandths of modularity with time.
 MAX_GENERATIONS = 8
 SEED_STEP = 1_000_003
 
@@ -41,10 +42,10 @@ class Search:
         """Pair a partition with its modularity."""
         return Individual(loops.fitness(self.graph, labels, self.scale) / self.total, labels)
 
-    def found(self, levels: int, seed: int) -> Nodes:
+    def grow(self, coarsenings: int, seed: int) -> Nodes:
         """Grow a partition from nothing, with its groups numbered in order of appearance."""
         labels = np.zeros(len(self.graph.strengths), np.uint32)
-        loops.regroup(self.graph, labels, self.scale, levels, seed, self.stop)
+        loops.regroup(self.graph, labels, self.scale, coarsenings, seed, self.stop)
         loops.move_nodes(self.graph, labels, self.scale, seed, self.stop)
         loops.renumber(labels)
         return labels
@@ -77,8 +78,8 @@ class Search:
         jobs = n_jobs if len(self.graph.targets) >= THREADED_EDGES else 1
         seed *= SEED_STEP
 
-        def founder(levels: int) -> Individual:
-            return self.rate(self.found(levels, seed + 100 * levels))
+        def founder(coarsenings: int) -> Individual:
+            return self.rate(self.grow(coarsenings, seed + 100 * coarsenings))
 
         def child(detuning: float | None) -> Individual:
             if detuning is None:
@@ -87,7 +88,7 @@ class Search:
                 labels = self.mutate(best.labels.copy(), seed + 100, detuning)
             return self.rate(self.mutate(labels, seed + 200))
 
-        best, second = _fittest(map_threads(founder, FOUNDER_LEVELS, jobs))
+        best, second = _fittest(map_threads(founder, COARSENINGS, jobs))
         start = (best.fitness + second.fitness) / 2
         for generation in range(min(max(len(best.labels).bit_length() - 5, 1), generations)):
             if best.fitness - start <= generation * GAIN_PER_GENERATION + 1e-12 or self.stop[0]:

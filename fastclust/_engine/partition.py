@@ -4,6 +4,10 @@ Nodes and labels are unsigned, which spares every look-up Numba's test for a neg
 label is always below the number of nodes. `scale` is the resolution over the graph's total weight:
 a node of strength s gains ``weight to the group - scale * s * strength of the group`` by joining.
 The loops that can run long end early, with an answer of no use, once ``stop[0]`` is set.
+
+The moves, the refinement and the contraction follow Traag, Waltman and van Eck, "From Louvain to
+Leiden" (2019); the crossover on overlaid partitions follows Biedermann, Henzinger, Schulz and
+Schuster, "Memetic graph clustering" (2018).
 """
 
 from typing import NamedTuple
@@ -313,14 +317,16 @@ def overlay(first: Nodes, second: Nodes) -> Nodes:
     return pieces
 
 
-def regroup(graph: Graph, labels: Nodes, scale: float, blind: int, seed: int, stop: Flag) -> None:
+def regroup(
+    graph: Graph, labels: Nodes, scale: float, coarsenings: int, seed: int, stop: Flag
+) -> None:
     """Move nodes, then random pieces of the groups, then pieces of pieces, and so on, in place.
 
-    To start from nothing, put all nodes in one group and ask for some `blind` levels. Those gather
+    To start from nothing, put all nodes in one group and ask for some `coarsenings`. Those gather
     pieces without moving any, which is several times quicker than moves among single nodes.
     """
     edges = len(graph.targets) + 1
-    _regroup(graph, labels, scale, blind, seed, stop, make_room(edges), make_room(edges))
+    _regroup(graph, labels, scale, coarsenings, seed, stop, make_room(edges), make_room(edges))
 
 
 @jit
@@ -328,7 +334,7 @@ def _regroup(
     graph: Graph,
     labels: Nodes,
     scale: float,
-    blind: int,
+    coarsenings: int,
     seed: int,
     stop: Flag,
     room: Room,
@@ -339,20 +345,20 @@ def _regroup(
         places[node], groups[node] = node, labels[node]
     while not stop[0]:
         seed += 2
-        if blind <= 0:
+        if coarsenings <= 0:
             move_nodes(graph, groups, scale, seed, stop)
             if renumber(groups) == len(groups):
                 break
         pieces = _gather(graph, groups, scale, seed + 1)
         count = renumber(pieces)
-        if count == len(pieces) and blind <= 0:
+        if count == len(pieces) and coarsenings <= 0:
             break
-        blind -= 1
+        coarsenings -= 1
         graph = _contract(graph, pieces, count, room)
         room, spare = spare, room
         coarse = _nodes(count)
         for node in range(len(pieces)):
-            coarse[pieces[node]] = pieces[node] if blind == 0 else groups[node]
+            coarse[pieces[node]] = pieces[node] if coarsenings == 0 else groups[node]
         groups = coarse
         for node in range(len(labels)):
             places[node] = pieces[places[node]]

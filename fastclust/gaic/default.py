@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastclust._engine.evolution import Search
-from fastclust._engine.partition import Graph, move_nodes, renumber
+from fastclust._engine.partition import Graph, Nodes, move_nodes, renumber
 from fastclust.gaic import choice
-from fastclust.gaic.clouds import join_featureless
+from fastclust.gaic.clouds import join_featureless, without_unions
 from fastclust.gaic.confidence import confidence
 from fastclust.gaic.graph import neighborhoods
 from fastclust.gaic.linkage import Indices, best_nodes
@@ -27,7 +27,7 @@ KIN, MOST_KIN = 2.5, 5000
 def solve(task: Task, count: int | None) -> Answer:
     """Group the distinct rows, into `count` groups if that is given."""
     indices, distances = task.neighbors()
-    counts = task.distinct.counts
+    indices, counts = indices.astype(np.uint32), task.distinct.counts
     masses = counts / np.gcd.reduce(counts)  # Repeating a whole table adds no evidence.
     allowed = task.in_band(indices) & _not_between_heaps(task, indices, distances)
     near = neighborhoods(indices, distances, masses, allowed)
@@ -35,12 +35,13 @@ def solve(task: Task, count: int | None) -> Answer:
     del indices, distances, allowed
 
     tree = grow_tree(near, count or 1, task.seed, task.threads)
-    firsts = task.distinct.firsts
-    groups = join_featureless(
-        tree,
-        choice.best_groups(tree),
-        lambda rows: Sample(task.table, task.metric, firsts[rows], masses[rows], grain),
-    )
+
+    def sample(rows: Indices) -> Sample:
+        return Sample(task.table, task.metric, task.distinct.firsts[rows], masses[rows], grain)
+
+    worths = choice.worths(tree)
+    worths = worths if count else without_unions(tree, worths, sample)
+    groups = join_featureless(tree, choice.best_groups(tree, worths), sample)
     answers = [groups]
     if np.bincount(groups, tree.shares[: len(groups)]).max() <= choice.BULK:
         answers += [*choice.other_answers(tree, groups), *_families(task, tree, groups)]
@@ -77,7 +78,7 @@ def _families(task: Task, tree: Tree, groups: Indices) -> list[Indices]:
     return [merge_clusters(rows, every, count, metric=task.metric)[groups] for count in counts]
 
 
-def _not_between_heaps(task: Task, indices: Indices, distances: NDArray[Any]) -> NDArray[np.bool_]:
+def _not_between_heaps(task: Task, indices: Nodes, distances: NDArray[Any]) -> NDArray[np.bool_]:
     """In a table of a few much repeated rows, mark the edges that do not part two groups.
 
     Those are all edges among answers on a scale, where rows differ by one step in one column.

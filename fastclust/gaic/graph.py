@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from fastclust._engine.jit import jit
 from fastclust._engine.metrics import spread
-from fastclust._engine.partition import Graph
+from fastclust._engine.partition import Graph, Nodes, make_room
+from fastclust._engine.vectors import prefetch
 
 Floats = NDArray[np.float64]
 
@@ -41,7 +42,7 @@ class Neighborhoods(NamedTuple):
 
 
 def neighborhoods(
-    indices: NDArray[np.intp], distances: Floats, masses: Floats, allowed: NDArray[np.bool_]
+    indices: Nodes, distances: Floats, masses: Floats, allowed: NDArray[np.bool_]
 ) -> Neighborhoods:
     """Link each row to its `allowed` neighbors, which are listed nearest first."""
     dimension, span = _survey(distances[spread(len(distances), SURVEYED_ROWS)])
@@ -81,7 +82,7 @@ def _survey(distances: Floats) -> tuple[float, float]:
 
 @jit
 def _directed(
-    indices: NDArray[np.intp],
+    indices: Nodes,
     distances: Floats,
     allowed: NDArray[np.bool_],
     reaches: Floats,
@@ -107,38 +108,68 @@ def _directed(
     return weights
 
 
-@jit
-def _undirected(indices: NDArray[np.intp], weights: NDArray[np.float32], factors: Floats) -> Graph:
+def _undirected(indices: Nodes, weights: NDArray[np.float32], factors: Floats) -> Graph:
     """Give each pair one weight, mostly the lesser of its two, times the `factors` of its ends."""
-    count, size = indices.shape
-    returned = np.empty((count, size), np.float32)
-    ends = np.zeros(count + 1, np.uint32)
-    for row in range(count):
-        for at in range(size):
-            other, back = indices[row, at], np.float32(0)
-            for place in range(size):
-                back += weights[other, place] * (indices[other, place] == row)
-            returned[row, at] = back
-            ends[row + 1] += weights[row, at] > 0
-            ends[other + 1] += (weights[row, at] > 0) & (back == 0)
-    starts = np.zeros(count + 1, np.uint32)
-    for row in range(count):
-        starts[row + 1] = starts[row] + ends[row + 1]
-        ends[row] = starts[row]
+    degrees = np.zeros(len(indices), np.uint32)
+    returned = np.empty_like(weights)
+    _find_returns(indices, weights, returned, degrees)
+    starts = np.zeros(len(indices) + 1, np.uint32)
+    np.cumsum(degrees, out=starts[1:])
+    graph = Graph(starts, *make_room(int(starts[-1])), np.empty(len(indices)))
+    _fill(indices, weights, returned, factors, starts[:-1].copy(), graph)
+    return graph
 
-    graph = Graph(starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1]), np.zeros(count))
+
+@jit
+def _find_returns(
+    indices: Nodes, weights: NDArray[np.float32], returned: NDArray[np.float32], degrees: Nodes
+) -> None:
+    """Look up the weight that each neighbor gives back, and count the edges of each row."""
+    count, size = indices.shape
+    listed = indices.reshape(count * size)
     for row in range(count):
         for at in range(size):
+            ahead = indices[min(row + 1, count - 1), at] * size
+            prefetch(listed, listed, ahead)
+            prefetch(listed, listed, ahead + size - 1)
+            other, found = indices[row, at], 0
+            for place in range(size):
+                found += (place + 1) * (indices[other, place] == row)
+            returned[row, at] = weights[other, found - 1] if found else 0
+        for at in range(size):
+            degrees[row] += weights[row, at] > 0
+            degrees[indices[row, at]] += (weights[row, at] > 0) & (returned[row, at] == 0)
+
+
+@jit
+def _fill(
+    indices: Nodes,
+    weights: NDArray[np.float32],
+    returned: NDArray[np.float32],
+    factors: Floats,
+    ends: Nodes,
+    graph: Graph,
+) -> None:
+    starts, targets, values, strengths = graph
+    count, size = indices.shape
+    for row in range(count):
+        for at in range(size):
+            prefetch(ends, ends, indices[min(row + 2, count - 1), at])
+            ahead = ends[indices[min(row + 1, count - 1), at]]
+            prefetch(targets, targets, ahead)
+            prefetch(values, values, ahead)
             other, forth, back = indices[row, at], weights[row, at], returned[row, at]
             if forth == 0:
                 continue
             weight = ONE_WAY * (forth + back) + (1 - ONE_WAY) * 2 * min(forth, back)
-            weight *= factors[row] * factors[other]
-            graph.targets[ends[row]], graph.weights[ends[row]] = other, weight
-            graph.strengths[row] += weight
+            targets[ends[row]], values[ends[row]] = other, weight
             ends[row] += 1
             if back == 0:
-                graph.targets[ends[other]], graph.weights[ends[other]] = row, weight
-                graph.strengths[other] += weight
+                targets[ends[other]], values[ends[other]] = row, weight
                 ends[other] += 1
-    return graph
+    for row in range(count):
+        strength = 0.0
+        for edge in range(starts[row], starts[row + 1]):
+            values[edge] *= factors[row] * factors[targets[edge]]
+            strength += values[edge]
+        strengths[row] = strength

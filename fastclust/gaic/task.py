@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastclust._engine.partition import Graph
+from fastclust._engine.partition import Graph, Nodes
 from fastclust.gaic.distinct import Distinct, Indices
 from fastclust.kernels import approximate_knn
 
@@ -52,7 +52,7 @@ class Task:
             n_jobs=self.threads,
         )
 
-    def in_band(self, indices: Indices) -> NDArray[np.bool_]:
+    def in_band(self, indices: Nodes) -> NDArray[np.bool_]:
         """Mark the neighbors that lie near enough in the order."""
         if self.bandwidth is None:
             return np.ones(indices.shape, bool)

@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastclust._engine.evolution import Search
+from fastclust._engine.evolution import COARSENINGS, Search
 from fastclust._engine.partition import Graph, Nodes, contract
 from fastclust.gaic.graph import Neighborhoods
 from fastclust.gaic.linkage import Floats, Forest, Indices, average_linkage, best_nodes, sums
 
-# A patch has about this times the cube root of the number of rows. Larger patches average away
-# more noise and merge sooner, but may lie across a border.
-PATCH_ROWS = 0.7
+# The search makes patches at this times the number of rows to the power of 2/3, up to a limit. A
+# lower resolution gives larger ones, which average away more noise but may lie across a border.
+RESOLUTION, HIGHEST_RESOLUTION = 0.7, 300
+THOROUGH_ROWS = 50_000  # Above this, one quick founder does for the best of two.
 # The share of one row's weight that any border is taken to carry, even an empty one. Less favors
 # islands over the touching groups within them; more lets chance gaps cut up an island.
 LEAST_BORDER = 0.1
@@ -92,7 +93,10 @@ def grow_tree(near: Neighborhoods, fewest: int, seed: int, threads: int) -> Tree
 
 def _patches(graph: Graph, fewest: int, seed: int, threads: int) -> Nodes:
     rows = len(graph.strengths)
-    wanted = max(rows ** (2 / 3) / PATCH_ROWS, 3 * fewest)
-    search = Search(graph, wanted / 2)
-    patches = search.run(search.evolve, seed, threads, 0)
+    resolution = min(RESOLUTION * rows ** (2 / 3), HIGHEST_RESOLUTION)
+    search = Search(graph, max(resolution, 1.5 * fewest))
+    if rows > THOROUGH_ROWS:
+        patches = search.run(search.grow, COARSENINGS[-1], seed)
+    else:
+        patches = search.run(search.evolve, seed, threads, 0)
     return patches if patches.max() + 1 >= fewest else np.arange(rows, dtype=np.uint32)

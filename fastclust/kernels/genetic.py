@@ -21,6 +21,7 @@ def modularity(graph: Any, labels: ArrayLike, *, resolution: float = 1.0) -> flo
 
     Q = Σ (Aᵢⱼ / W − γ sᵢ sⱼ / W²) over the ordered pairs in one group, where sᵢ is the sum of row i
     and W the sum of the matrix A. An entry on the diagonal counts once. With no weight, Q is 0.
+    See Newman and Girvan (2004), and for γ Reichardt and Bornholdt (2006).
 
     Parameters
     ----------

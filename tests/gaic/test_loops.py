@@ -71,7 +71,8 @@ def test_the_graph_weighs_neighbors_by_rank(rng):
     ranks = cdist(X, X).argsort().argsort()
     forth = np.where((ranks > 0) & (ranks <= 8), 1 / (ranks + 1), 0)
     expected = 0.2 * (forth + forth.T) + 1.6 * np.minimum(forth, forth.T)
-    near = graph.neighborhoods(*knn(X, 8), masses, np.ones((60, 8), bool))
+    indices, distances = knn(X, 8)
+    near = graph.neighborhoods(indices.astype(np.uint32), distances, masses, np.ones((60, 8), bool))
     starts, targets, weights, strengths = near.graph
     found = csr_array((weights, targets, starts)).toarray()
     np.testing.assert_allclose(found, expected * np.sqrt(np.outer(masses, masses)), rtol=1e-6)
