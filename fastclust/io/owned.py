@@ -14,7 +14,7 @@ import posixpath
 import stat
 import sys
 from collections.abc import Iterable, Iterator, KeysView
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Self
 
@@ -226,13 +226,28 @@ def _partial(folder: Path, destination: Path) -> Iterator[Path]:
             partial.unlink()
 
 
+def hard_link(path: Path, source: Path) -> bool:
+    """Make a hard link to `source`, if that can be made and later removed, and tell whether so."""
+    with suppress(OSError):  # Another file system, or another user's file.
+        if not _is_protected(source):
+            path.hardlink_to(source)
+            return True
+    return False
+
+
+def _is_protected(file: Path) -> bool:
+    """Windows removes no read-only file, and all hard links to a file share that mark."""
+    return sys.platform == "win32" and not file.stat().st_mode & stat.S_IWRITE
+
+
 def _remove(path: Path) -> bool:
     """Remove a file, a link or an empty folder, and tell whether it is gone."""
     if path.is_symlink() or path.is_file():
-        if sys.platform == "win32" and not path.is_symlink() and path.stat().st_nlink == 1:
-            path.chmod(stat.S_IWRITE)  # Windows removes no read-only file.
-        with suppress(PermissionError) if sys.platform == "win32" else nullcontext():
-            path.unlink()
+        if not path.is_symlink() and _is_protected(path):
+            if path.stat().st_nlink > 1:
+                return False
+            path.chmod(stat.S_IWRITE)
+        path.unlink()
     elif not any(path.iterdir()):
         path.rmdir()
     return not os.path.lexists(path)

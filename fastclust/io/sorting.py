@@ -18,7 +18,13 @@ from pathlib import Path
 from fastclust.errors import FastclustError, UsageError
 from fastclust.io.filenames import RESULT_FOLDERS, folded, folder_names, numbered
 from fastclust.io.outcome import Outcome
-from fastclust.io.owned import OwnedFolder, file_fingerprint, fingerprint_of, link_fingerprint
+from fastclust.io.owned import (
+    OwnedFolder,
+    file_fingerprint,
+    fingerprint_of,
+    hard_link,
+    link_fingerprint,
+)
 from fastclust.io.permissions import OPEN, PRIVATE, Readers
 
 
@@ -250,10 +256,9 @@ class _Sorter:
                 partial.symlink_to(source)
                 return
             # A hard link has the file's own rights, but not the shelter of the folders above it.
-            if not self._copy and self._readers.of([str(source)]) == OPEN:
-                with suppress(OSError):
-                    partial.hardlink_to(source.resolve())
-                    return
+            may_link = not self._copy and self._readers.of([str(source)]) == OPEN
+            if may_link and hard_link(partial, source.resolve()):
+                return
             times = source.stat()
             PRIVATE.create(partial)
             shutil.copyfile(source, partial)

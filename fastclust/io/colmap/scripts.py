@@ -6,7 +6,6 @@ options for it changed their names, so a script asks the program which ones it h
 
 import os
 import shlex
-import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -112,7 +111,7 @@ def overall_script(scenes: Iterable[int], *, windows: bool = os.name == "nt") ->
 def command(script: Path) -> str:
     """Return the line that runs a script, also on a drive that lets no file be executable."""
     if os.name == "nt":
-        return subprocess.list2cmdline(["cmd", "/c", "call", str(script)])
+        return f'cmd /c call "{script}"'
     return shlex.join(["sh", str(script)])
 
 

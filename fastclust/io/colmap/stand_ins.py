@@ -18,7 +18,7 @@ from PIL import ExifTags, Image
 
 from fastclust.io.colmap.photos import Photo, reading
 from fastclust.io.masks import read_mask
-from fastclust.io.owned import OwnedFolder
+from fastclust.io.owned import OwnedFolder, hard_link
 from fastclust.io.pictures import Pixels, open_picture
 from fastclust.io.pictures.picture import ORIENTATION, UPRIGHTING
 from fastclust.threads import map_threads, spans, thread_count
@@ -80,10 +80,9 @@ def _link(owned: OwnedFolder, name: str, source: Path) -> None:
         owned.keep(name)
         return
     with owned.writing(name) as partial, owned.scratch() as link:
-        try:
-            link.hardlink_to(source)
+        if hard_link(link, source):
             link.replace(partial)
-        except OSError:  # Another file system, or another user's file.
+        else:
             shutil.copyfile(source, partial)
 
 
