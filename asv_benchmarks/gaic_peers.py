@@ -34,7 +34,7 @@ def descent_and_leiden(X: Table, metric: str) -> Any:
     from pynndescent import NNDescent
 
     from asv_benchmarks.suite.genetic import to_igraph
-    from fastclust.kernels.neighbors import graph_from_neighbors
+    from fastclust._engine.graph import graph_from_neighbors
 
     indices, distances = NNDescent(X, metric, n_neighbors=NEIGHBORS + 1).neighbor_graph
     graph, weights = to_igraph(graph_from_neighbors(indices[:, 1:], distances[:, 1:].astype(float)))

@@ -24,29 +24,29 @@ TEN_FILES = [
 ]
 
 
-def row(case: str, call: Callable[[], object], limit: float) -> Cells:
+def row(case: str, call: Callable[[], object]) -> Cells:
     """Time a call, after one that fills the caches."""
     call()
-    return {"Case": case, "Time": duration(best_time(call)[0]), "Limit": duration(limit)}
+    return {"Case": case, "Time": duration(best_time(call)[0])}
 
 
 def rows() -> Iterator[Cells]:
     """Yield warm times on all cores, then what an empty cache adds to the first jobs."""
-    yield row("`python -c 'import fastclust'`", partial(run_python, "import fastclust"), 0.3)
-    yield row("`fastclust --help`", partial(run_fastclust, "--help"), 0.3)
+    yield row("`python -c 'import fastclust'`", partial(run_python, "import fastclust"))
+    yield row("`fastclust --help`", partial(run_fastclust, "--help"))
     jobs = []
     for command, kind, folder in TEN_FILES:
         files = list(real_data.labelled(folder))
         jobs.append(partial(fresh_job, command, *files[:: len(files) // 10][:10]))
-        yield row(f"`fastclust {command}`, ten {kind}", jobs[-1], 1.5)
+        yield row(f"`fastclust {command}`, ten {kind}", jobs[-1])
     points = blobs(200, 16, 4)[0]
     with tempfile.TemporaryDirectory() as scratch:
         np.savetxt(table := Path(scratch, "table.csv"), points, delimiter=",")
-        yield row("`fastclust vectors`, 200 rows", partial(fresh_job, "vectors", table), 1.5)
-    yield row("`GAIC().fit`, 200 rows", partial(fastclust.GAIC().fit, points), 0.01)
-    yield row("`GAIC(4).fit`, 200 rows", partial(fastclust.GAIC(4).fit, points), 0.01)
+        yield row("`fastclust vectors`, 200 rows", partial(fresh_job, "vectors", table))
+    yield row("`GAIC().fit`, 200 rows", partial(fastclust.GAIC().fit, points))
+    yield row("`GAIC(4).fit`, 200 rows", partial(fastclust.GAIC(4).fit, points))
 
     with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
         cold, warm = (timeit(lambda: [job() for job in jobs], number=1) for _ in range(2))
     compiling = duration(cold - warm)
-    yield {"Case": "Compiling for all four jobs, once", "Time": compiling, "Limit": "10 s"}
+    yield {"Case": "Compiling for all four jobs, once", "Time": compiling}

@@ -16,6 +16,9 @@ THREADED_EDGES = 20_000  # Below this, handing work to a thread costs more than 
 LONG_EDGES = 1_000_000  # Above this, one loop may run long enough to hold up Ctrl-C.
 COARSENINGS = (2, 3)  # Of each founder, before its first move. More are quicker and rougher.
 DETUNINGS = (0.7, 1.3, 0.85, 1.15)  # Factors on the resolution, one for each generation in turn.
+# Founders agree if the pieces that they share keep this much of the modularity. They then get one
+# child. A higher bar sends more graphs through the generations, for the last thousandths.
+AGREEMENT = 0.95
 GAIN_PER_GENERATION = 0.001  # Each such gain over the founders earns one more generation.
 # A smaller step or a higher limit buys the last thousandths of modularity with time.
 MAX_GENERATIONS = 8
@@ -72,8 +75,8 @@ class Search:
 
         A generation has two children, both mutated: the cross of the two fittest partitions, and
         the fittest after a mutation at another resolution, which changes the number of groups as
-        no chain of small gains can. A graph on which breeding gains little over the founders is
-        an easy one and gets few generations; so does a small one.
+        no chain of small gains can. A graph on which the founders agree, or breeding gains little
+        over them, is an easy one and gets few generations; so does a small one.
         """
         jobs = n_jobs if len(self.graph.targets) >= THREADED_EDGES else 1
         seed *= SEED_STEP
@@ -90,6 +93,10 @@ class Search:
 
         best, second = _fittest(map_threads(founder, COARSENINGS, jobs))
         start = (best.fitness + second.fitness) / 2
+        if generations:
+            shared = self.rate(loops.overlay(best.labels, second.labels)).fitness
+            if best.fitness > shared >= AGREEMENT * best.fitness:
+                best, generations = _fittest([best, child(None)])[0], 0
         for generation in range(min(max(len(best.labels).bit_length() - 5, 1), generations)):
             if best.fitness - start <= generation * GAIN_PER_GENERATION + 1e-12 or self.stop[0]:
                 break

@@ -128,7 +128,7 @@ def test_ctrl_c_stops_the_loops(monkeypatch):
 
     def work():
         while not search.stop[0]:
-            search.found(1, 0)
+            search.grow(1, 0)
         ended.set()
 
     threading.Timer(0.1, _thread.interrupt_main).start()
