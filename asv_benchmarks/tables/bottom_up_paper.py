@@ -1,54 +1,64 @@
 """The bottom-up paper's experiments on the nearest data at hand, as NMI."""
 
-import hashlib
 import tempfile
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
-from sklearn.cluster import HDBSCAN, AgglomerativeClustering, KMeans, SpectralClustering
+from sklearn.cluster import AgglomerativeClustering, KMeans, SpectralClustering
 
 import fastclust
 from asv_benchmarks.racing import Cells
 from asv_benchmarks.suite import real_data, rendered, tasks
-from fastclust.io.state import STATE_NAME, State
+from fastclust import gaic
 
 Truth = dict[Path, str]
 
 
-def vectors_of(truth: Truth, cluster: Any, descriptor: str) -> tuple[np.ndarray, list[str]]:
-    """Return the vectors that a job stores, in order of content hash, and their labels."""
-    with tempfile.TemporaryDirectory() as output:
-        result = cluster(truth, 1, descriptor=descriptor, output=output)
-        job = "images" if "textures" in next(iter(truth)).parts else "documents"
-        with State(Path(output, STATE_NAME), job) as state:
-            (kind,) = state.setting("groups")["descriptors"]
-            vectors = np.array(state.arrays(f"groups/{kind}")["vectors"])
-    grouped = [Path(row.name) for row in result.rows if row.status == "ok"]
-    labels = {hashlib.sha256(path.read_bytes()).digest(): truth[path] for path in grouped}
-    return vectors, [labels[digest] for digest in sorted(labels)]
+def in_place_of_gaic(estimator: Any) -> Any:
+    """Let a job group its vectors with a peer."""
+    cluster = gaic.cluster
+
+    def substitute(X: Any, *arguments: Any, **options: Any) -> gaic.Clustering:
+        return replace(cluster(X, *arguments, **options), labels=estimator.fit_predict(X))
+
+    return patch.object(gaic, "cluster", substitute)
 
 
-def methods(labels: list[str]) -> dict[str, Any]:
-    """Return each column's estimator. The band is as wide as a mean class."""
-    k = len(set(labels))
-    paper = partial(fastclust.GAIC, resolution=1.0)
-    band = len(labels) // k
-    return {
-        "Base": paper(),
-        "Band": paper(bandwidth=band),
-        "Merge": paper(k),
-        "Both": paper(k, bandwidth=band),
-        "Both, sorted": paper(k, bandwidth=band, order=np.argsort(labels, kind="stable")),
-        "Defaults": fastclust.GAIC(k),
+def measure(truth: Truth, job: Any, scratch: Path) -> dict[str, float]:
+    """Return each column's score. The band is as wide as a mean class."""
+    k = len(set(truth.values()))
+    band, shuffled = len(truth) // k, real_data.shuffled_copy(truth, scratch / "shuffled")
+    by_class = {
+        path.rename(path.with_name(f"{label.replace('/', '-')}-{path.name}")): label
+        for path, label in real_data.shuffled_copy(truth, scratch / "sorted").items()
+    }
+
+    def paper(files: Truth, count: int | None, **options: Any) -> float:
+        options |= {"output": scratch / "out", "forget": True, "resolution": 1.0}
+        return tasks.nmi(files, job(files, count, descriptor="published", **options))
+
+    scores = {
+        "Base": paper(shuffled, None),
+        "Band": paper(shuffled, None, bandwidth=band),
+        "Merge": paper(shuffled, k),
+        "Both": paper(shuffled, k, bandwidth=band),
+        "Both, sorted": paper(by_class, k, bandwidth=band),
+    }
+    spectral = partial(SpectralClustering, affinity="nearest_neighbors", random_state=0)
+    for name, peer in {
         "k-means": KMeans(k, n_init=10, random_state=0),
         "Ward": AgglomerativeClustering(k),
-        "Spectral": SpectralClustering(k, affinity="nearest_neighbors", random_state=0),
-        "HDBSCAN": HDBSCAN(copy=True),
-    }
+        "Spectral": spectral(k),
+    }.items():
+        with in_place_of_gaic(peer):
+            scores[name] = paper(shuffled, k)
+    return scores | {"Defaults": tasks.nmi(shuffled, job(shuffled, k))}
 
 
 def experiments(scratch: Path) -> Iterator[tuple[str, Truth, Any]]:
@@ -66,23 +76,15 @@ def experiments(scratch: Path) -> Iterator[tuple[str, Truth, Any]]:
 
 
 def rows() -> Iterator[Cells]:
-    """Yield each experiment with the published descriptor and ours, then the means."""
+    """Yield each experiment, then the means."""
     warnings.filterwarnings("ignore", "Graph is not fully connected")
-    seen: dict[str, list[dict[str, float]]] = {"published": [], "default": []}
+    seen = []
     with tempfile.TemporaryDirectory() as scratch:
-        for name, truth, cluster in experiments(Path(scratch)):
-            for descriptor, earlier in seen.items():
-                vectors, labels = vectors_of(truth, cluster, descriptor)
-                scores = {
-                    method: fastclust.score(labels, estimator.fit_predict(vectors)).nmi
-                    for method, estimator in methods(labels).items()
-                }
-                earlier.append(scores)
-                yield _row(name, descriptor, scores)
-    for descriptor, scores in seen.items():
-        means = {method: np.mean([each[method] for each in scores]) for method in scores[0]}
-        yield _row("**Mean**", descriptor, means)
+        for name, truth, job in experiments(Path(scratch)):
+            seen.append(measure(truth, job, Path(tempfile.mkdtemp(dir=scratch))))
+            yield _row(name, seen[-1])
+    yield _row("**Mean**", {key: np.mean([each[key] for each in seen]) for key in seen[0]})
 
 
-def _row(name: str, descriptor: str, scores: dict[str, float]) -> Cells:
-    return {"Set": name, "Descriptor": descriptor} | {key: f"{scores[key]:.2f}" for key in scores}
+def _row(name: str, scores: dict[str, float]) -> Cells:
+    return {"Set": name} | {key: f"{scores[key]:.2f}" for key in scores}
