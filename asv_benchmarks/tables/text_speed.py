@@ -1,6 +1,5 @@
 """The documents command on text files and one thread, beside scripts that do the like."""
 
-import os
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -32,16 +31,19 @@ with threadpool_limits(1):
 
 def rows() -> Iterator[Cells]:
     """Yield a small collection and a large one."""
-    for files in (200, 20_000):
-        with tempfile.TemporaryDirectory() as folder:
-            count = len(set(tasks.write_all_languages(Path(folder), files).values()))
-            os.sync()
-            ours = partial(fresh_job, "documents", folder, "-j", 1)
-            calls = {
-                "fastclust": ours,
-                "With `--encoding utf-8`": partial(ours, "--encoding", "utf-8"),
-                "CLD2": partial(run_python, CLD2, folder),
-                "TF-IDF and k-means": partial(run_python, TF_IDF, folder, count),
-            }
-            times = {name: duration(best_time(call)[0]) for name, call in calls.items()}
-            yield {"Files": f"{files:,}"} | times
+    yield from map(row, (200, 20_000))
+
+
+def row(files: int) -> Cells:
+    """Time each program on so many texts."""
+    with tempfile.TemporaryDirectory() as folder:
+        count = len(set(tasks.write_all_languages(Path(folder), files).values()))
+        ours = partial(fresh_job, "documents", folder, "-j", 1)
+        calls = {
+            "fastclust": ours,
+            "With `--encoding utf-8`": partial(ours, "--encoding", "utf-8"),
+            "CLD2": partial(run_python, CLD2, folder),
+            "TF-IDF and k-means": partial(run_python, TF_IDF, folder, count),
+        }
+        times = {name: duration(best_time(call)[0]) for name, call in calls.items()}
+    return {"Files": f"{files:,}"} | times
