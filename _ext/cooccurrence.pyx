@@ -6,7 +6,7 @@ table is summed into one matrix an offset at the end. The image is taken as a si
 has no short rows; the few pairs that wrap around an edge are then taken off again.
 """
 
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport free, llabs, malloc
 from libc.string cimport memcpy, memset
 
@@ -111,26 +111,26 @@ cdef inline bint encode(
 
 
 # Neighbors often share a code, and an increment waits for the last one of the same cell. So
-# consecutive increments come from distant parts of the chunk and go to different copies. Codes are
-# read two at a time, ahead of the increments, which leaves the memory ports to those.
+# consecutive increments come from distant parts of the chunk and go to different copies. Narrow
+# codes are read two at a time, ahead of the increments, which leaves the memory ports to those.
 cdef inline void tally(const code* codes, Py_ssize_t length, uint32_t** tables) noexcept nogil:
     cdef Py_ssize_t i, stream, gap = length // (2 * STREAMS) * 2
-    cdef uint64_t twos[STREAMS]
-    cdef uint32_t narrow_two
+    cdef uint32_t twos[STREAMS]
     cdef uint32_t* copies[MAX_COPIES]
     for i in range(MAX_COPIES):
         copies[i] = tables[i]
-    for i in range(0, gap, 2):
-        for stream in range(STREAMS):
-            if code is uint16_t:
-                memcpy(&narrow_two, &codes[stream * gap + i], sizeof(narrow_two))
-                twos[stream] = narrow_two
-            else:
-                memcpy(&twos[stream], &codes[stream * gap + i], sizeof(uint64_t))
-        for stream in range(STREAMS):
-            copies[stream % MAX_COPIES][<code> twos[stream]] += 1
-        for stream in range(STREAMS):
-            copies[(stream + 1) % MAX_COPIES][twos[stream] >> 8 * sizeof(code)] += 1
+    if code is uint16_t:
+        for i in range(0, gap, 2):
+            for stream in range(STREAMS):
+                memcpy(&twos[stream], &codes[stream * gap + i], sizeof(uint32_t))
+            for stream in range(STREAMS):
+                copies[stream % MAX_COPIES][twos[stream] & 0xFFFF] += 1
+            for stream in range(STREAMS):
+                copies[(stream + 1) % MAX_COPIES][twos[stream] >> 16] += 1
+    else:
+        for i in range(gap):
+            for stream in range(STREAMS):
+                copies[stream % MAX_COPIES][codes[stream * gap + i]] += 1
     for i in range(gap * STREAMS, length):
         copies[0][codes[i]] += 1
 

@@ -10,6 +10,7 @@ from texture_features cimport N_FEATURES, Statistics, evaluate
 
 cdef enum:
     TABULATED = 4096  # Counts below this have their logarithm in a table.
+    CELLS_PER_PAIR = 2  # Up to this, scanning a whole matrix is quicker than listing its cells.
 
 ctypedef fused counter:
     uint32_t
@@ -136,30 +137,61 @@ cdef void finish(
     tally.total, tally.greatest, tally.squares, tally.logs = 0, 0, 0, 0
 
 
+# Adds a matrix and its transpose.
+cdef void add_matrix(Tally* tally, const counter* counts) noexcept nogil:
+    cdef Py_ssize_t low, high, levels = tally.levels
+    cdef int64_t pairs
+    for low in range(levels):
+        add_cell(tally, low, low, counts[low * levels + low])
+        for high in range(low + 1, levels):
+            pairs = <int64_t> counts[low * levels + high] + counts[high * levels + low]
+            if pairs:
+                add_cell(tally, low, high, pairs)
+
+
 def of_matrices(
-    const counter[:, :, :] counts, bytes features, Py_ssize_t present, int64_t[::1] zeros,
+    const counter[:, :, ::1] counts, bytes features, Py_ssize_t present, int64_t[::1] zeros,
     double[:, ::1] out,
 ):
     """Write the `features` of each matrix plus its transpose. `zeros` holds four a level."""
     cdef Tally tally = empty_tally(zeros)
     cdef const uint8_t* wanted = features
-    cdef Py_ssize_t k, low, high
-    cdef int64_t pairs
+    cdef Py_ssize_t k
     with nogil:
         for k in range(counts.shape[0]):
-            for low in range(tally.levels):
-                add_cell(&tally, low, low, counts[k, low, low])
-                for high in range(low + 1, tally.levels):
-                    pairs = <int64_t> counts[k, low, high] + counts[k, high, low]
-                    if pairs:
-                        add_cell(&tally, low, high, pairs)
+            add_matrix(&tally, &counts[k, 0, 0])
             finish(&tally, wanted, out.shape[1], present, &out[k, 0])
+
+
+cdef inline void count_run(
+    const pixel* image, const uint32_t* regions, Py_ssize_t length, Py_ssize_t step,
+    Py_ssize_t levels, uint64_t* table,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(length):
+        table[image[i] * levels + image[i + step]] += regions[i] == regions[i + step]
+
+
+# As `count_run`, but in the upper triangle. Appends each cell to `met` as it is first used, and
+# returns the new end of that list.
+cdef inline uint32_t* list_run(
+    const pixel* image, const uint32_t* regions, Py_ssize_t length, Py_ssize_t step,
+    Py_ssize_t levels, uint64_t* table, uint32_t* met,
+) noexcept nogil:
+    cdef Py_ssize_t i, cell
+    for i in range(length):
+        if regions[i] == regions[i + step]:
+            cell = min(image[i], image[i + step]) * levels + max(image[i], image[i + step])
+            met[0] = cell
+            met += table[cell] == 0
+            table[cell] += 1
+    return met
 
 
 def of_regions(
     const pixel[::1] image, const uint32_t[::1] regions, tuple shape,
     const int64_t[:, ::1] offsets, const int64_t[:, ::1] runs, const int64_t[::1] first_runs,
-    bytes features, const int64_t[::1] present, int64_t[::1] zeros, int64_t[::1] table,
+    bytes features, const int64_t[::1] present, int64_t[::1] zeros, uint64_t[::1] table,
     uint32_t[::1] met, double[:, :] out,
 ):
     """Write each region's `features`, of the `offsets` merged, in time that follows its pixels.
@@ -171,31 +203,37 @@ def of_regions(
     cdef Point extent = volume_shape(shape), offset
     cdef Tally tally = empty_tally(zeros)
     cdef const uint8_t* wanted = features
-    cdef Py_ssize_t region, k, step, run, line, origin, start, stop, i, n_met
+    cdef Py_ssize_t region, k, step, run, line, start, length, pixels, i
     cdef uint32_t cell, levels = tally.levels
+    cdef uint32_t* end
+    cdef bint large
     with nogil:
         for region in range(out.shape[0]):
-            n_met = 0
+            end, pixels = &met[0], 0
+            for run in range(first_runs[region], first_runs[region + 1]):
+                pixels += runs[run, 2] - runs[run, 1]
+            large = pixels * offsets.shape[0] * CELLS_PER_PAIR >= table.shape[0]
             for k in range(offsets.shape[0]):
                 offset = read_offset(&offsets[k, 0], offsets.shape[1], extent)
                 step = flat_step(offset, extent)
                 for run in range(first_runs[region], first_runs[region + 1]):
-                    line = runs[run, 0]
-                    if not has_line(
+                    line, start = runs[run, 0], max(runs[run, 1], -offset.column)
+                    length = min(runs[run, 2], extent.column - offset.column) - start
+                    start += line * extent.column
+                    if length <= 0 or not has_line(
                         extent, line // extent.row + offset.plane, line % extent.row + offset.row
                     ):
                         continue
-                    origin = line * extent.column
-                    start = origin + max(runs[run, 1], -offset.column)
-                    stop = origin + min(runs[run, 2], extent.column - offset.column)
-                    for i in range(start, stop):
-                        if regions[i] == regions[i + step]:
-                            cell = min(image[i], image[i + step]) * levels
-                            cell += max(image[i], image[i + step])
-                            met[n_met] = cell
-                            n_met += table[cell] == 0
-                            table[cell] += 1
-            for i in range(n_met):
+                    if large:
+                        count_run(&image[start], &regions[start], length, step, levels, &table[0])
+                    else:
+                        end = list_run(
+                            &image[start], &regions[start], length, step, levels, &table[0], end
+                        )
+            if large:
+                add_matrix(&tally, &table[0])
+                memset(&table[0], 0, table.shape[0] * sizeof(uint64_t))
+            for i in range(end - &met[0]):
                 cell = met[i]
                 add_cell(&tally, cell // levels, cell % levels, table[cell])
                 table[cell] = 0

@@ -54,6 +54,7 @@ cdef struct Window:
     const uint64_t* closeness
     Moments* columns
     Histogram histograms[<int> N_KINDS]
+    bint counted  # Whether any histogram is needed.
 
 
 def tabulate_gains(Py_ssize_t most):
@@ -93,17 +94,21 @@ cdef inline void move_row(const pixel* image, Window w, Py_ssize_t row, int sign
     )
     cdef Py_ssize_t step = w.offset.row * w.image.column + w.offset.column
     cdef Py_ssize_t column, slot = w.left * w.height + row % w.height
+    cdef Py_ssize_t width = w.image.column - llabs(w.offset.column)
     cdef uint64_t low, high, total, gap
     cdef uint32_t present = sign > 0
-    for column in range(w.image.column - llabs(w.offset.column)):
-        low = min(first[column], first[column + step])
-        high = max(first[column], first[column + step])
-        total, gap = high + low, high - low
+    for column in range(width):
+        total = <uint64_t> first[column] + first[column + step]
+        gap = llabs(<int64_t> first[column] - first[column + step])
         add_moments(
             &w.columns[w.left + column],
             Moments(1, total, total * total, gap, gap * gap, w.closeness[gap]),
             sign,
         )
+    for column in range(width if w.counted else 0):
+        low = min(first[column], first[column + step])
+        high = max(first[column], first[column + step])
+        total, gap = high + low, high - low
         if w.histograms[<int> PAIRS].ring:
             w.histograms[<int> PAIRS].ring[slot] = present * pair_key(low, high)
         if w.histograms[<int> SUMS].ring:
@@ -162,7 +167,7 @@ cdef inline double mean_log(Window* w, Kind kind, Py_ssize_t x, double share) no
 
 
 # Writes the statistics of each window of the current row, and whether it holds a pair.
-cdef void summarize_row(Window w, Statistics* row, uint8_t* paired) noexcept nogil:
+cdef void summarize_row(Window w, Statistics* row, int* paired) noexcept nogil:
     cdef Moments m = Moments(0, 0, 0, 0, 0, 0)
     cdef Py_ssize_t x, kind
     cdef uint64_t pairs = 0
@@ -185,12 +190,23 @@ cdef void summarize_row(Window w, Statistics* row, uint8_t* paired) noexcept nog
         s.homogeneity = <int64_t> m.closeness * (share * (1 / UNIT))
         s.sum_average = <int64_t> m.sums * share
         s.sum_variance = (pairs * m.squared_sums - m.sums * m.sums) * (share * share)
-        s.second_moment = w.histograms[<int> PAIRS].totals[2 * x + 1] * (share * share / 2)
-        s.entropy = log_cells - mean_log(&w, PAIRS, x, share)
-        s.sum_entropy = log_pairs - mean_log(&w, SUMS, x, share)
-        s.difference_entropy = log_pairs - mean_log(&w, DIFFERENCES, x, share)
-        s.level_entropy = log_cells - mean_log(&w, LEVELS, x, share / 2)
+        if w.counted:
+            s.second_moment = w.histograms[<int> PAIRS].totals[2 * x + 1] * (share * share / 2)
+            s.entropy = log_cells - mean_log(&w, PAIRS, x, share)
+            s.sum_entropy = log_pairs - mean_log(&w, SUMS, x, share)
+            s.difference_entropy = log_pairs - mean_log(&w, DIFFERENCES, x, share)
+            s.level_entropy = log_cells - mean_log(&w, LEVELS, x, share / 2)
         add_moments(&m, w.columns[x], -1)
+
+
+cdef inline void add_feature(
+    int feature, const Statistics* row, const int* paired, Py_ssize_t width, double* out,
+    Py_ssize_t gap,
+) noexcept nogil:
+    cdef Py_ssize_t x
+    for x in range(width):
+        if paired[x]:
+            out[x * gap] += evaluate(feature, &row[x])
 
 
 cdef bint needs(int feature, Kind kind) noexcept:
@@ -209,7 +225,7 @@ cdef list add_histograms(Window* w, bytes wanted, Py_ssize_t levels, Py_ssize_t 
     cdef uint32_t[::1] ring, counters
     cdef Py_ssize_t kind, keys, level, lane
     cdef uint8_t feature
-    owners = [totals]
+    owners, w.counted = [totals], False
     for kind in range(<int> N_KINDS):
         w.histograms[kind] = Histogram(NULL, NULL, &totals[kind, 0])
         if not any([needs(feature, <Kind> kind) for feature in wanted]):
@@ -223,6 +239,7 @@ cdef list add_histograms(Window* w, bytes wanted, Py_ssize_t levels, Py_ssize_t 
                 counters[LANES * pair_key(level, level) + lane] = table_size
         w.histograms[kind].ring, w.histograms[kind].counters = &ring[0], &counters[0]
         owners += [ring, counters]
+        w.counted = True
     return owners
 
 
@@ -244,12 +261,13 @@ def add_offset(
     cdef uint64_t[::1] closeness = np.rint(UNIT / (1 + np.arange(levels) ** 2)).astype(np.uint64)
     cdef uint8_t[::1] columns = np.zeros((w.image.column + w.width) * sizeof(Moments), np.uint8)
     cdef uint8_t[::1] row_bytes = np.empty(w.image.column * sizeof(Statistics), np.uint8)
-    cdef uint8_t[::1] paired = np.empty(w.image.column, np.uint8)
+    cdef int[::1] paired = np.empty(w.image.column, np.intc)
     w.gains, w.closeness, w.columns = &gains[0, 0, 0], &closeness[0], <Moments*> &columns[0]
     owners = add_histograms(&w, wanted, levels, 2 * gains.shape[1])
 
     cdef Statistics* statistics = <Statistics*> &row_bytes[0]
     cdef const uint8_t* codes = wanted
+    cdef uint32_t* row_terms
     cdef Py_ssize_t y, x, k, top = first_row - w.above
     with nogil:
         for y in range(w.height - 1):
@@ -257,12 +275,13 @@ def add_offset(
         for y in range(out.shape[0]):
             move_row(&image[0, 0], w, top + y + w.height - 1, 1)
             summarize_row(w, statistics, &paired[0])
+            row_terms = &terms[y, 0]
             for x in range(out.shape[1]):
-                terms[y, x] += paired[x]
+                row_terms[x] += paired[x]
             for k in range(out.shape[2]):
-                for x in range(out.shape[1]):
-                    if paired[x]:
-                        out[y, x, k] += evaluate(codes[k], &statistics[x])
+                add_feature(
+                    codes[k], statistics, &paired[0], out.shape[1], &out[y, 0, k], out.shape[2]
+                )
             move_row(&image[0, 0], w, top + y, -1)
     del owners
 

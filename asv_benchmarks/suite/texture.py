@@ -3,10 +3,16 @@
 import numpy as np
 
 from fastclust.features.texture import DEFAULT, PUBLISHED
-from fastclust.kernels import glcm, haralick, quantize, texture_map
-from fastclust.kernels.texture import HARALICK_FEATURES
+from fastclust.kernels import (
+    HARALICK_FEATURES,
+    IBSI_FEATURES,
+    glcm,
+    haralick,
+    quantize,
+    texture_map,
+)
 
-from .pictures import NEIGHBORS, clouds, tiles
+from .pictures import NEIGHBORS, VOLUME_NEIGHBORS, ball, clouds, tiles
 
 
 class Quantize:
@@ -55,6 +61,26 @@ class Regions:
 
     def peakmem_haralick(self, tile: int) -> None:
         self.time_haralick(tile)
+
+
+class Radiomics:
+    params = ([8, 48], ["average", "merge"])
+    param_names = ["radius", "aggregate"]
+
+    def setup(self, radius: int, aggregate: str) -> None:
+        self.volume, self.mask = clouds(128, 256, axes=3), ball(128, radius)
+
+    def time_ibsi(self, radius: int, aggregate: str) -> None:
+        gray = quantize(self.volume, bin_width=4, mask=self.mask, n_jobs=1)
+        haralick(
+            gray,
+            VOLUME_NEIGHBORS,
+            64,
+            mask=self.mask,
+            features=IBSI_FEATURES,
+            aggregate=aggregate,
+            n_jobs=1,
+        )
 
 
 class TextureMap:

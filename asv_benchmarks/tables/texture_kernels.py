@@ -53,7 +53,7 @@ def same_features(ours: Gray, theirs: Gray) -> bool:
     return np.allclose(ours[..., :5], theirs[..., :5])
 
 
-def race_glcm(case: str, image: Gray, levels: int, target: float = 1) -> Cells:
+def race_glcm(case: str, image: Gray, levels: int) -> Cells:
     """Race the counts of four offsets."""
     return race(
         f"`glcm`, {case}, {levels} levels",
@@ -62,12 +62,11 @@ def race_glcm(case: str, image: Gray, levels: int, target: float = 1) -> Cells:
             "scikit-image": partial(skimage_counts, image, levels),
             "mahotas": partial(mahotas_counts, image, levels),
         },
-        target=target,
         agree=np.array_equal,
     )
 
 
-def race_haralick(case: str, image: Gray, target: float = 1) -> Cells:
+def race_haralick(case: str, image: Gray) -> Cells:
     """Race our 13 features against those of mahotas, and the five of them in scikit-image."""
     shared = ["ASM", "contrast", "correlation", "variance", "homogeneity"]
     return race(
@@ -77,7 +76,6 @@ def race_haralick(case: str, image: Gray, target: float = 1) -> Cells:
             "scikit-image, 5 features": partial(skimage_properties, image, 32, shared),
             "mahotas": partial(mahotas.haralick, image),
         },
-        target=target,
         agree=same_features,
     )
 
@@ -97,17 +95,16 @@ def race_map(image: Gray, names: list[str]) -> Cells:
         "fastclust": duration(our_time),
         "Fastest peer": f"{duration(their_time)} (scikit-image, from {SAMPLED_WINDOWS} windows)",
         "Ratio": f"{their_time / our_time:,.1f}×",
-        "Target": "500×",
     }
 
 
 def rows() -> Iterator[Cells]:
     """Yield the cases that the kernels are tuned for."""
     image = photo()
-    for levels, target in ((256, 3), (32, 4), (8, 8)):
-        yield race_glcm("2048² photo", quantize(image, levels, range=(0, 256)), levels, target)
+    for levels in (256, 32, 8):
+        yield race_glcm("2048² photo", quantize(image, levels, range=(0, 256)), levels)
     gray = image // 8
-    yield race_haralick("128²", gray[960:1088, 960:1088].copy(), 10)
-    yield race_haralick("2048²", gray, 5)
+    yield race_haralick("128²", gray[960:1088, 960:1088].copy())
+    yield race_haralick("2048²", gray)
     for names in (PROPERTIES, ["contrast"], ["entropy"]):
         yield race_map(gray[768:1280, 768:1280].copy(), names)

@@ -1,14 +1,13 @@
-"""The texture kernels on input that they are not tuned for, where the target is not to lose."""
+"""The texture kernels on input that they are not tuned for."""
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import product
 
 import numpy as np
 from mahotas.features import texture as mahotas
 
 from asv_benchmarks.racing import Cells, race
-from asv_benchmarks.suite.pictures import NEIGHBORS, clouds, tiles
+from asv_benchmarks.suite.pictures import NEIGHBORS, VOLUME_NEIGHBORS, clouds, tiles
 from asv_benchmarks.tables.texture_kernels import (
     photo,
     race_glcm,
@@ -17,8 +16,6 @@ from asv_benchmarks.tables.texture_kernels import (
     skimage_counts,
 )
 from fastclust.kernels import glcm, haralick
-
-VOLUME_NEIGHBORS = [step for step in product((-1, 0, 1), repeat=3) if step > (0, 0, 0)]
 
 
 def rows() -> Iterator[Cells]:

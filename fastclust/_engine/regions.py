@@ -81,7 +81,7 @@ def measure_regions(
         haralick.of_regions(
             flat, numbers.ravel(), gray.shape, offsets[k], runs, first_runs[start : stop + 1],
             codes, present[start:stop], np.zeros(4 * levels, np.int64),
-            np.zeros(levels**2, np.int64), np.empty(levels**2 + 1, np.uint32), out[start:stop, k],
+            np.zeros(levels**2, np.uint64), np.empty(levels**2 + 1, np.uint32), out[start:stop, k],
         )  # fmt: skip
 
     pixels_before = np.append(0, np.cumsum(runs[:, 2] - runs[:, 1]))[first_runs[:-1]]

@@ -13,7 +13,7 @@ Box: TypeAlias = tuple[slice, ...]
 
 MAX_LEVELS = 4096  # Twelve bits: a matrix of counts takes 64 MB.
 SMALL_IMAGE = 512  # Up to this many pixels, the fixed cost of a NumPy call is what counts.
-WORTH_CROPPING = 1 << 15  # With fewer pixels, finding a box costs more than it can save.
+WORTH_CROPPING = 1 << 18  # With fewer pixels, finding a box costs more than it can save.
 
 
 def checked_offsets(offsets: ArrayLike, axes: int) -> NDArray[np.int64]:

@@ -20,7 +20,7 @@ def of_regions(
     features: bytes,
     present: NDArray[np.int64],
     zeros: NDArray[np.int64],
-    table: NDArray[np.int64],
+    table: NDArray[np.uint64],
     met: NDArray[np.uint32],
     out: NDArray[np.float64],
 ) -> None: ...

@@ -105,7 +105,7 @@ def quantize(
     map_threads(convert, spans(source.size, BLOCK), n_jobs)
     if inside is None:
         return gray
-    out = np.zeros(values.shape, gray.dtype, "F" if values.flags.f_contiguous else "C")
+    out = np.zeros(values.shape, level_type(levels), "F" if values.flags.f_contiguous else "C")
     np.multiply(gray, inside[box], out=out[box])
     return out
 

@@ -73,7 +73,7 @@ def test_pixels_outside_the_mask_may_hold_anything():
 
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_a_small_mask_in_a_large_volume(rng, order):
-    volume = np.asarray(rng.integers(0, 5, (30, 40, 50)), order=order)
+    volume = np.asarray(rng.integers(0, 5, (140, 40, 50)), order=order)
     mask, offsets = np.zeros_like(volume, bool), [(0, 0, 1), (1, -1, 0), (9, 0, 0)]
     assert not glcm(volume, offsets, 5, mask=mask).any()
     mask[3:8, 20:, 7:19] = rng.random((5, 20, 12)) < 0.6

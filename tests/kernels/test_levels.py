@@ -66,7 +66,7 @@ def test_a_fixed_bin_width_on_extreme_flat_and_empty_images():
 
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_a_small_mask_in_a_large_volume(rng, order):
-    volume = np.asarray(rng.integers(-50, 50, (30, 40, 50)), order=order)
+    volume = np.asarray(rng.integers(-50, 50, (140, 40, 50)), order=order)
     mask = np.zeros(volume.shape, bool)
     assert not quantize(volume, 8, mask=mask).any()
     mask[3:8, 20:, 7:19] = rng.random((5, 20, 12)) < 0.6

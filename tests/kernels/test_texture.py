@@ -3,7 +3,7 @@ from functools import cache, partial
 import numpy as np
 import pytest
 
-from fastclust._engine import regions
+from fastclust._engine import regions, texture_checks
 from fastclust.errors import UsageError
 from fastclust.kernels import (
     HARALICK_FEATURES,
@@ -41,8 +41,11 @@ def test_features_equal_the_published_formulas(instruction_set, rng, shape, leve
 
 
 @pytest.mark.parametrize("aggregate", AGGREGATES)
-@pytest.mark.parametrize("shape", [(9, 11), (3, 100, 120)])
-def test_aggregates_of_masks_and_regions_equal_the_twin(instruction_set, rng, shape, aggregate):
+@pytest.mark.parametrize("shape", [(9, 11), (3, 10, 12)])
+def test_aggregates_of_masks_and_regions_equal_the_twin(
+    instruction_set, rng, monkeypatch, shape, aggregate
+):
+    monkeypatch.setattr(texture_checks, "WORTH_CROPPING", 0)
     image, labels = rng.integers(0, 9, shape), np.zeros(shape, np.uint8)
     labels[..., 2:7, 1:6], labels[..., 8, 3:10], labels[..., 7, 7], labels[..., 1, 1] = 2, 3, 5, 6
     image[labels == 3] //= 2
@@ -111,7 +114,7 @@ def test_label_images_with_no_region_or_no_background(rng):
     image = rng.integers(0, 4, (6, 5))
     assert haralick(image, NEIGHBORS, 4, labels=0 * image).shape == (0, 4, 13)
     assert haralick(image[:0], NEIGHBORS, 4, labels=image[:0]).shape == (0, 4, 13)
-    for empty in (image[:0], image[:, :0], np.zeros((200, 200), int)):
+    for empty in (image[:0], image[:, :0], np.zeros((600, 600), int)):
         rows = haralick(empty, NEIGHBORS, 4, labels=empty, features=ALL, aggregate="slice-merge")
         assert rows.shape == (0, len(ALL))
     np.testing.assert_allclose(
