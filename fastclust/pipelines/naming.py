@@ -91,6 +91,8 @@ class Naming:
         self._wishes = [] if source is None else read_wishes(source, of_files=of_files)
         if self.path and self.path.is_dir() and not self._wishes:
             raise FastclustError(f"{source} has no subfolder with a file in it, so names nothing")
+        if self.path and not self._wishes:
+            self.notes.append(f"{source} has no rows, so no name was added.")
 
     def update(
         self, state: State, members: Members, last: Roster, files: Sequence[File], *, forget: bool
