@@ -207,7 +207,8 @@ def _as_sorted(found: Found, members: Members, last: Roster) -> Found:
     """Read the entries of a sorted folder as what they stood for in the `last` result.
 
     A folder stands for its group's name, which may not be fit for one. An entry stands for the
-    grouped pages of its file, and says nothing if those are in several groups.
+    grouped pages of its file, and says nothing if those are in several groups. Nor does the
+    folder of a group without a name, if nobody has touched it.
     """
     folders = folder_names({*last.numbers[last.numbers >= 0].tolist()}, last.names)
     names = {folder: last.names.get(number, folder) for number, folder in folders.items()}
@@ -215,10 +216,16 @@ def _as_sorted(found: Found, members: Members, last: Roster) -> Found:
     groups: dict[str, set[int]] = defaultdict(set)
     for (wish, _), number in zip(found, numbers, strict=True):
         groups[wish.item] |= {number} - {-1}
+    touched = {
+        folder
+        for (wish, _), number in zip(found, numbers, strict=True)
+        if groups[wish.item] <= {number} and wish.name != folders.get(number)
+        for folder in (wish.name, folders.get(number))
+    }
     return [
         (wish._replace(name=names.get(wish.name, wish.name), page=members.rows[at].page), at)
         for (wish, at), number in zip(found, numbers, strict=True)
-        if groups[wish.item] <= {number}
+        if groups[wish.item] <= {number} and (wish.name in touched or number in last.names)
     ]
 
 

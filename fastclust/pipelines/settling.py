@@ -98,7 +98,7 @@ class Settler:
         pairs = np.unique(self._found[follows] * len(self._codes) + self._taken[follows])
         counts = np.bincount(pairs % len(self._codes), minlength=len(self._codes))
         return [
-            f"The name {name!r} joins {counts[code]} groups that were found apart. To move a single "
+            f"The name {name!r} joins {counts[code]} groups that were found apart. To move one "
             "member instead, also name another member of its group."
             for name, code in self._codes.items()
             if name and counts[code] > 1

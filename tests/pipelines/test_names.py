@@ -50,7 +50,8 @@ def test_one_example_names_a_group_in_every_output():
     assert Path("out/clusters.csv").read_bytes().startswith(b"\xef\xbb\xbfpath,")
     assert {path.name for path in Path().glob("sorted/[!.]*")} == {"=Français", "a_b", "group-2"}
     assert "Français" in Path("out/report.html").read_text("utf-8")
-    assert shown(run("sorted"))[:7] == shown(result)[:7]
+    Path("sorted/=Français/3.txt").rename("sorted/a_b/3.txt")
+    assert shown(run("sorted")) == ["=Français"] * 3 + ["a/b"] * 4 + [2, 2]
 
 
 def test_names_join_part_and_take_out():
