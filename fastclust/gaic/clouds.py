@@ -5,9 +5,11 @@ can be outlived by their union.
 """
 
 from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 
+from fastclust._engine.metrics import stable_order
 from fastclust.gaic.choice import BULK, POWER
 from fastclust.gaic.linkage import Floats, Indices, best_nodes, sums
 from fastclust.gaic.tree import Tree
@@ -21,78 +23,91 @@ LARGE_PARTS = 3  # The most believable ones are searched for a valley too. More 
 # overlapping clouds, and more kinds within a kind.
 CLOSE_CALL = 0.65
 
+Sampler = Callable[[Indices], Sample]
+"""Takes some distinct rows."""
 
-def without_unions(tree: Tree, worths: Floats, sample: Callable[[Indices], Sample]) -> Floats:
+
+def without_unions(tree: Tree, worths: Floats, sample: Sampler) -> Floats:
     """Take away the worth of each chosen group whose best parts lie behind valleys.
 
     A curved group shows valleys too, but it has voids, and is left.
     """
-    parents, patches = tree.forest.parents, len(tree.graph.strengths)
-    every, worths = np.arange(len(parents)), worths.copy()
-    chosen = best_nodes(parents, worths)
-    waiting = (chosen == every).astype(float)
+    parents = tree.forest.parents
+    every = np.arange(len(parents))
+    waiting = best_nodes(parents, worths) == every
     while waiting.any():
-        unions = best_nodes(parents, waiting)
+        unions = best_nodes(parents, waiting.astype(float))
         inner = best_nodes(parents, worths * (unions >= 0) * (unions != every))
-        parts, waiting = np.flatnonzero(inner == every), np.zeros(len(parents))
+        parts, parted = np.flatnonzero(inner == every), np.zeros(len(parents))
+        rows_of, parts_of = _finder(unions[tree.patches]), _finder(unions[parts])
         totals = np.bincount(unions[parts], worths[parts], len(parents))
         for union in np.flatnonzero(totals > CLOSE_CALL * worths):
-            own = parts[unions[parts] == union]
-            rows = np.flatnonzero((unions[:patches] == union)[tree.patches])
-            points = sample(rows)
-            labels = inner[tree.patches[rows[points.places]]]
-            distinct = [part for part in own if points.has_valley(labels == part)]
-            if tree.shares[distinct].sum() < tree.shares[union] / 2 or points.has_voids(
-                labels >= 0
-            ):
-                continue
-            worths[sums(parents, (every == union).astype(float)) > 0] = 0  # And all above it.
-            waiting[own] = 1
+            points = sample(rows_of(union))
+            labels = inner[tree.patches[points.rows]]
+            distinct = [
+                part for part in parts[parts_of(union)] if points.has_valley(labels == part)
+            ]
+            if tree.shares[distinct].sum() > tree.shares[union] / 2:
+                parted[union] = not points.has_voids(labels >= 0)
+        worths = worths * (sums(parents, parted) == 0)  # What lies above them goes too.
+        waiting = (inner == every) & (parted[unions] > 0)
     return worths
 
 
-def join_featureless(tree: Tree, groups: Indices, sample: Callable[[Indices], Sample]) -> Indices:
-    """Join the groups of each island that is one cloud. `sample` takes the island's rows.
+def join_featureless(tree: Tree, groups: Indices, sample: Sampler) -> Indices:
+    """Join the groups of each island that is one cloud.
 
     A group stands out by its belief or by a valley. If such groups hold few of an island's rows,
     they stay and the rest is joined; if they hold more, the island has structure and is left.
     """
     parents = tree.forest.parents
     by_chance = np.dot(CHANCE, [1, 1 / tree.dimension, 1 / len(tree.patches)])
+    two_halves = 2 * 0.5**POWER * by_chance
     islands = best_nodes(parents, (parents < 0).astype(float))
+    shares, names = np.bincount(groups, tree.shares[: len(groups)]), np.arange(groups.max() + 1)
     nodes = np.unique(groups[groups < len(parents)])
-    shares, joined = np.bincount(groups, tree.shares[: len(groups)]), groups.copy()
+    nodes = nodes[np.argsort(-shares[nodes], kind="stable")]
+    rows_of, parts_of = _finder(islands[tree.patches]), _finder(islands[nodes])
+    large_parts = cache(partial(_large_parts, tree, islands))
     for island in np.flatnonzero(np.bincount(islands[nodes]) > 1):
-        parts = nodes[islands[nodes] == island]
-        parts = parts[np.argsort(-shares[parts], kind="stable")]
-        bulk = BULK * tree.shares[island]
+        parts, bulk = nodes[parts_of(island)], BULK * tree.shares[island]
         plain = (tree.beliefs[parts] <= by_chance) | (shares[parts] > bulk)
         worths = (tree.shares[parts] / tree.shares[island]) ** POWER * tree.beliefs[parts]
-        two_halves = 2 * 0.5**POWER * by_chance
         if shares[parts] @ plain < bulk or worths @ plain > two_halves:
             continue
-        rows = np.flatnonzero((islands[: len(groups)] == island)[tree.patches])
-        points = sample(rows)
-        patches = tree.patches[rows[points.places]]
+        points = sample(rows_of(island))
+        patches = tree.patches[points.rows]
         for at in np.flatnonzero(plain & (shares[parts] <= bulk)):
             plain[at] = not points.has_valley(groups[patches] == parts[at])
             if shares[parts] @ plain < bulk:
                 break
         else:
-            is_cloud = np.isin(groups, parts[plain])
-            large = _large_parts(tree, islands == island, tree.shares[island])
-            if not points.has_voids(is_cloud[patches]) and not any(
-                points.has_valley(part[patches]) for part in large
-            ):
-                joined[is_cloud] = island
-    return joined
+            large = (points.has_valley(part[patches]) for part in large_parts())
+            if not points.has_voids(np.isin(groups[patches], parts[plain])) and not any(large):
+                names[parts[plain]] = island
+    return names[groups]
 
 
-def _large_parts(tree: Tree, within: Mask, share: float) -> list[Mask]:
-    """Mark the patches of each of the most believable large nodes `within` an island."""
-    nodes = np.flatnonzero(within & (abs(tree.shares / share - 0.5) < BULK - 0.5))
-    every = np.arange(len(within))
-    return [
-        best_nodes(tree.forest.parents, (every == node).astype(float)) >= 0
-        for node in nodes[np.argsort(-tree.beliefs[nodes], kind="stable")[:LARGE_PARTS]]
-    ]
+def _large_parts(tree: Tree, islands: Indices) -> list[Mask]:
+    """Mark what lies in the most believable large node of each island, then in the next."""
+    nodes = np.flatnonzero(abs(tree.shares / tree.shares[islands] - 0.5) < BULK - 0.5)
+    nodes = nodes[np.lexsort((-tree.beliefs[nodes], islands[nodes]))]
+    ranks = np.full(len(islands), -1)
+    ranks[nodes] = np.arange(len(nodes)) - np.searchsorted(islands[nodes], islands[nodes])
+    marks = ((ranks == rank).astype(float) for rank in range(LARGE_PARTS))
+    return [best_nodes(tree.forest.parents, marked) >= 0 for marked in marks]
+
+
+def _finder(keys: Indices) -> Callable[[np.intp], Indices]:
+    """Return a function that lists the places of a key. It sorts once, if it is ever called."""
+
+    @cache
+    def index() -> tuple[Indices, Indices]:
+        order = stable_order(keys + 1, keys.max() + 2)
+        return order, keys[order]
+
+    def places(key: np.intp) -> Indices:
+        order, ordered = index()
+        return order[slice(*ordered.searchsorted([key, key + 1]))]
+
+    return places

@@ -1,5 +1,6 @@
 """The default method, on distinct rows."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ KIN, MOST_KIN = 2.5, 5000
 def solve(task: Task, count: int | None) -> Answer:
     """Group the distinct rows, into `count` groups if that is given."""
     indices, distances = task.neighbors()
-    indices, counts = indices.astype(np.uint32), task.distinct.counts
+    counts = task.distinct.counts
     masses = counts / np.gcd.reduce(counts)  # Repeating a whole table adds no evidence.
     allowed = task.in_band(indices) & _not_between_heaps(task, indices, distances)
     near = neighborhoods(indices, distances, masses, allowed)
@@ -35,10 +36,7 @@ def solve(task: Task, count: int | None) -> Answer:
     del indices, distances, allowed
 
     tree = grow_tree(near, count or 1, task.seed, task.threads)
-
-    def sample(rows: Indices) -> Sample:
-        return Sample(task.table, task.metric, task.distinct.firsts[rows], masses[rows], grain)
-
+    sample = partial(Sample, task, masses, grain)
     worths = choice.worths(tree)
     worths = worths if count else without_unions(tree, worths, sample)
     groups = join_featureless(tree, choice.best_groups(tree, worths), sample)
@@ -75,7 +73,7 @@ def _families(task: Task, tree: Tree, groups: Indices) -> list[Indices]:
     # An early leap says only that a few groups are unusually close.
     counts = [count for count in len(heights) - leaps if 2 * count <= len(rows)]
     every = np.arange(len(rows))
-    return [merge_clusters(rows, every, count, metric=task.metric)[groups] for count in counts]
+    return [merge_clusters(rows, every, int(count), metric=task.metric)[groups] for count in counts]
 
 
 def _not_between_heaps(task: Task, indices: Nodes, distances: NDArray[Any]) -> NDArray[np.bool_]:

@@ -32,12 +32,17 @@ class Distinct(NamedTuple):
 
 
 def distinct_rows(rows: NDArray[Any], metric: str, threads: int) -> Distinct:
-    """Sort rows by a 64-bit hash. That of a row of distances ignores the order of its columns."""
+    """Sort rows by a 64-bit hash.
+
+    It ignores the length of a row under cosine distance, and the order of a row of distances.
+    """
     values = readable(as_floats(rows, "X"))
     salt = np.uint64(metric != "precomputed")
     pieces = spans(len(rows), 1 + CELLS_PER_TASK // rows.shape[1])
     keys = np.concatenate(
-        map_threads(lambda at: _hashes(values[slice(*at)], salt), pieces, threads)
+        map_threads(
+            lambda at: _hashes(values[slice(*at)], salt, metric == "cosine"), pieces, threads
+        )
     )
     order = keys.argsort()
     keys = keys[order]
@@ -51,12 +56,15 @@ def distinct_rows(rows: NDArray[Any], metric: str, threads: int) -> Distinct:
 
 
 @jit
-def _hashes(rows: NDArray[Any], salt: np.uint64) -> NDArray[np.uint64]:
+def _hashes(rows: NDArray[Any], salt: np.uint64, scaled: bool) -> NDArray[np.uint64]:
     keys = np.empty(len(rows), np.uint64)
     for row in range(len(rows)):
-        key = np.uint64(0)
+        key, unit = np.uint64(0), 0.0
+        for column in range(rows.shape[1] if scaled else 0):
+            unit = max(unit, abs(rows[row, column]))
         for column in range(rows.shape[1]):
-            bits = np.float64(rows[row, column] + 0.0).view(np.uint64)  # The sum turns -0 into 0.
+            value = rows[row, column] / unit if unit else np.float64(rows[row, column])
+            bits = np.float64(value + 0.0).view(np.uint64)  # The sum turns -0 into 0.
             bits = (bits ^ bits >> np.uint64(32)) + salt * np.uint64(column)
             bits *= np.uint64(0xBF58476D1CE4E5B9)
             bits = (bits ^ bits >> np.uint64(29)) * np.uint64(0x94D049BB133111EB)

@@ -24,9 +24,13 @@ BISECTIONS = 3  # More leave fewer groups for the merge, at the cost of a search
 def solve(task: Task, count: int | None, resolution: float) -> Answer:
     """Group the distinct rows at `resolution`, and merge to `count` groups if that is given."""
     order = None if task.bandwidth is None else task.places.argsort()
+    indices, distances = task.neighbors()
     graph = checked_graph(
-        graph_from_neighbors(*task.neighbors(), bandwidth=task.bandwidth, order=order)
+        graph_from_neighbors(
+            indices.astype(np.intp), distances, bandwidth=task.bandwidth, order=order
+        )
     )
+    del indices, distances
     labels = _enough_groups(task, graph, count or 1, resolution)
     if count:
         firsts, places, _ = task.distinct

@@ -41,9 +41,9 @@ class Task:
             return self.table[chosen]
         return self.table[np.ix_(chosen, chosen if against is None else against)]
 
-    def neighbors(self) -> tuple[Indices, NDArray[np.float64]]:
+    def neighbors(self) -> tuple[Nodes, NDArray[np.float64]]:
         """Search among the distinct rows."""
-        return approximate_knn(
+        indices, distances = approximate_knn(
             self.table,
             self.n_neighbors,
             metric=self.metric,
@@ -51,6 +51,7 @@ class Task:
             random_state=self.seed,
             n_jobs=self.threads,
         )
+        return indices.astype(np.uint32), distances
 
     def in_band(self, indices: Nodes) -> NDArray[np.bool_]:
         """Mark the neighbors that lie near enough in the order."""

@@ -73,7 +73,7 @@ def grow_tree(near: Neighborhoods, fewest: int, seed: int, threads: int) -> Tree
     weights = weights[: starts[-1]] * factors[sources] * factors[targets]
     graph = Graph(starts, targets, weights, np.bincount(sources, weights, count).astype(float))
 
-    sizes = np.bincount(patches, near.masses)
+    sizes = np.bincount(patches, near.masses).astype(float)
     forest = average_linkage(graph, sizes, np.zeros(count, bool))
     inner = forest.cuts * 2
     inner[:count] = np.bincount(sources, weights * (sources == targets), count)

@@ -5,13 +5,12 @@ a single peak (Prékopa, 1973), and no place is emptier than both of two places 
 it, whatever the size and the dimension. A valley or a void refutes it.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from fastclust._engine.metrics import spread
 from fastclust.gaic.linkage import Floats, Indices
+from fastclust.gaic.task import Task
 
 Mask = NDArray[np.bool_]
 
@@ -31,14 +30,13 @@ VOID_PAIRS, VOID_ROWS, VOID_NEIGHBOR = 64, 1024, 3
 class Sample:
     """Some distinct rows of a table, as points of a Euclidean space."""
 
-    def __init__(
-        self, table: NDArray[Any], metric: str, rows: Indices, masses: Floats, grain: float
-    ) -> None:
-        """`grain` is the step between repeated values, below which a gap means nothing."""
-        self.places = spread(len(rows), int(np.clip(SAMPLE_CELLS // table.shape[1], *SAMPLE_RANGE)))
-        rows, self.masses = rows[self.places], masses[self.places]
+    def __init__(self, task: Task, masses: Floats, grain: float, rows: Indices) -> None:
+        """Sample `rows`. Between repeated values, a gap of the `grain` or less means nothing."""
+        size = int(np.clip(SAMPLE_CELLS // task.table.shape[1], *SAMPLE_RANGE))
+        self.rows = rows[spread(len(rows), size)]
+        self.masses, metric = masses[self.rows], task.metric
         self.is_stored = metric == "precomputed"
-        values = (table[np.ix_(rows, rows)] if self.is_stored else table[rows]).astype(float)
+        values = task.rows(task.distinct.firsts[self.rows]).astype(float)
         if metric == "cosine":
             values /= np.maximum(abs(values).max(axis=1, keepdims=True), 1e-300)
             values /= np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1)

@@ -130,3 +130,9 @@ def test_levels_hold_the_families_and_their_members(rng):
     assert any((level == found.labels).all() for level in found.levels)
     assert same_groups(found.levels[counts.index(3)], truth // 4)
     assert score(truth, found.levels[counts.index(12)]).ari > 0.95
+
+
+def test_multiples_of_a_row_are_copies_under_cosine(rng):
+    X = rng.integers(1, 9, (60, 6)) + 40 * np.eye(6, dtype=int)[np.arange(60) % 2]
+    multiples = np.vstack([X * factor for factor in range(1, 21)])
+    assert same_groups(cluster(multiples, metric="cosine").labels, np.arange(1200) % 2)
