@@ -1,7 +1,7 @@
 """Group strings in memory by language or script."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -69,14 +69,15 @@ class TextGroups:
     def place(self, strings: Iterable[str | None]) -> "TextGroups":
         """Put more strings in these groups. One that is unlike them all gets -1."""
         records, places = _describe(strings)
-        known, labels = [], []
+        known: list[Arrays] = []
+        labels: list[int] = []
         for number in self.groups:
             members = self._distinct(number)
             known += [self._records[at] for at in members[:: -(-len(members) // MEMBERS_KNOWN)]]
             labels += [number] * (len(known) - len(labels))
         with libraries_on_one_thread():
             found = self._method.place(known, np.array(labels, np.intp), records, self._settings)
-        return replace(self, **_by_string(found, places), _records=records)
+        return _by_string(found, places, records, self._method, self._settings)
 
     def _distinct(self, number: int) -> list[int]:
         return list(dict.fromkeys(self._places[self.groups[number]].tolist()))
@@ -129,9 +130,7 @@ def cluster_texts(
         found = method.group(records, settings)
     sizes = np.bincount(found.labels[places[places >= 0]])
     found = found._replace(labels=np.argsort(np.argsort(-sizes, kind="stable"))[found.labels])
-    return TextGroups(
-        **_by_string(found, places), _records=records, _method=method, _settings=settings
-    )
+    return _by_string(found, places, records, method, settings)
 
 
 def _describe(strings: Iterable[str | None]) -> tuple[list[Arrays], Labels]:
@@ -156,11 +155,12 @@ def _is_missing(value: object) -> bool:
     return value is None or repr(value) in ("nan", "<NA>", "np.float64(nan)")
 
 
-def _by_string(found: Groups, places: Labels) -> dict[str, NDArray[np.generic]]:
+def _by_string(
+    found: Groups, places: Labels, records: list[Arrays], method: Method, settings: Settings
+) -> TextGroups:
     labels = np.append(found.labels, -1)[places]
-    return {
-        "labels": labels,
-        "confidence": np.where(labels < 0, 0.0, np.append(found.confidence, 0)[places]),
-        "_typicality": np.append(found.typicality, 0)[places],
-        "_places": places,
-    }
+    confidence, typicality = (
+        np.where(labels < 0, 0.0, np.append(column, 0)[places])
+        for column in (found.confidence, found.typicality)
+    )
+    return TextGroups(labels, confidence, typicality, places, records, method, settings)

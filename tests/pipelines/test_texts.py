@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 import pytest
 
+from fastclust import cluster_texts
 from fastclust.errors import UsageError
 from fastclust.features.text import WORDS
 from fastclust.piles import texts
 from fastclust.piles.method import Settings
 from fastclust.piles.texts import census
-from fastclust.pipelines.texts import cluster_texts
 from tests.samples import CYRILLIC, LATIN, prose
 
 GREEK = "αβγδεζηθικλμνξοπρστυφχψω"
@@ -142,3 +142,9 @@ def test_similarities_link_texts_of_one_language():
     records = list(map(WORDS.describe, write(0, 20) + write(1, 20)))
     graph = texts.LANGUAGE.group(records, Settings()).similarities(np.arange(2, 38)).toarray()
     assert graph[:18, 18:].sum() < 0.01 * graph.sum()
+
+
+def test_copied_passages_are_no_language_of_their_own(rng):
+    passages = [write(language, 25, 12) for language in range(2)]
+    strings, truth = pile(*([" ".join(rng.choice(own, 2)) for _ in range(200)] for own in passages))
+    assert_found(cluster_texts(strings).labels, truth)

@@ -2,7 +2,7 @@
 
 import threading
 import unicodedata
-from functools import cache
+from functools import cache, partial
 
 from fastclust._ext import words
 
@@ -25,16 +25,17 @@ _numbering = threading.Lock()
 def main_words(text: str) -> tuple[str, bytes]:
     """Name the script of most of `text`, and return its words in that script.
 
-    They are composed, in lower case and UTF-8, with a space after each. Names belong to no language, so only
-    the first of several capitalized words in a row stays. With no letter, both are empty.
+    They are normalized, in lower case and UTF-8, with a space after each. Names belong to no
+    language, so only the first of several capitalized words in a row stays. With no letter, both
+    are empty.
 
     >>> main_words("1. L'an 2024, да!"), main_words("東京へ行く")[0]
     (('Latin', b'l an '), 'Japanese')
     """
     alphabet = _alphabet()
     weights, is_unstable = alphabet.weigh(text)
-    if is_unstable:
-        text = unicodedata.normalize("NFKC", text)
+    if is_unstable:  # Word by word, since most pass a quick check that the whole would fail.
+        text = " ".join(map(partial(unicodedata.normalize, "NFKC"), text.split(" ")))
         weights, _ = alphabet.weigh(text)
     script = _heaviest(weights) if len(weights) > 1 else _names[next(iter(weights), 0)]
     found = alphabet.split(text, _marks(script), False)

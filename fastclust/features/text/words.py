@@ -57,8 +57,8 @@ def upgrade_record(record: Arrays) -> Arrays:
         return record
     try:
         return describe_words(record["words"].tobytes().decode())
-    except FeaturelessError:  # It held only marks, which passed for letters.
-        return describe_words("x")
+    except FeaturelessError:  # It held only marks, which that release took for letters.
+        return {"words": np.frombuffer(b"Unknown:%b " % record["words"].tobytes(), np.uint8)}
 
 
 def script_of(record: Arrays) -> str:

@@ -120,7 +120,8 @@ class Census:
             is_free[self._sampled[script]] = False
             misfits = np.flatnonzero(is_free & (odds < MISFIT))
             drawn.append(misfits[np.argsort(odds[misfits], kind="stable")[:DRAWN]])
-            words, fitting = found.kinship.totals, np.flatnonzero(is_free & (odds >= MISFIT))
+            words = np.bincount(found.labels, found.sample.lengths)
+            fitting = np.flatnonzero(is_free & (odds >= MISFIT))
             lacking = np.where(
                 words < ENOUGH_WORDS / 2, (ENOUGH_WORDS / words - 1) * found.sizes, 0
             )

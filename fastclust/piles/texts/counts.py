@@ -40,7 +40,7 @@ class _Joiner:
 
     def __init__(self, languages: Languages) -> None:
         self.kinship = Kinship(languages.sample, languages.labels)
-        groups = np.arange(len(languages))
+        groups, self.sizes = np.arange(len(languages)), languages.sizes.copy()
         self.costs = self._costs(groups[:, np.newaxis], groups, self.kinship.all_odds())
         np.fill_diagonal(self.costs, np.inf)
         self.is_exact = np.zeros(self.costs.shape, bool)
@@ -54,6 +54,7 @@ class _Joiner:
     def join_cheapest(self) -> None:
         kept, gone = self._cheapest()
         self.kinship.join(kept, gone)
+        self.sizes[kept] += self.sizes[gone]
         self.costs[gone] = self.costs[:, gone] = np.inf
         others = np.flatnonzero(self.costs[kept] < np.inf)
         odds = [self.kinship.odds(kept, other, least=np.inf) for other in others.tolist()]
@@ -65,8 +66,7 @@ class _Joiner:
 
     def _costs(self, first: Any, second: Any, odds: Any) -> Floats:
         """Weigh the surprise at a pair's being one language by the texts that it may misplace."""
-        sizes = self.kinship.sizes
-        return np.logaddexp(0, np.negative(odds)) / (1 / sizes[first] + 1 / sizes[second])
+        return np.logaddexp(0, np.negative(odds)) / (1 / self.sizes[first] + 1 / self.sizes[second])
 
     def _cheapest(self) -> tuple[int, int]:
         return divmod(int(self.costs.argmin()), len(self.costs))

@@ -46,13 +46,15 @@ ODDS_PER_DEVIATION = 3.0
 
 
 class Kinship:
-    """The endings of each group of a sample. All odds are logarithms."""
+    """The endings of each group of a sample. Odds are logarithms."""
 
     def __init__(self, sample: Sample, labels: Labels) -> None:
-        self.sample, self.labels, self.sizes = sample, labels.copy(), np.bincount(labels)
-        counts = np.bincount(sample.ending_keys(labels), minlength=len(self.sizes) * ENDINGS)
-        self.counts = counts.reshape(-1, ENDINGS).astype(np.float32)
-        self.totals = np.bincount(labels, sample.lengths)
+        self.sample, self.labels = sample, labels.copy()
+        self.novelty = sample.means(sample.weights)
+        self.sizes = np.bincount(labels, self.novelty).clip(1)
+        self.totals = np.bincount(labels, self.novelty * sample.lengths).clip(1)
+        self.counts = np.zeros((len(self.sizes), ENDINGS), np.float32)
+        np.add.at(self.counts.ravel(), sample.ending_keys(labels), sample.weights)
         self.scores, self.expected = np.zeros_like(self.counts), np.empty(len(self.sizes))
         for group in range(len(self.sizes)):
             self._model(group)
@@ -61,7 +63,7 @@ class Kinship:
         used, total = np.flatnonzero(self.counts[group] > 0), self.totals[group]
         counts = self.counts[group, used]
         self.scores[group, used] = _score(counts, total)
-        self.expected[group] = counts @ _score(counts - 1, total) / total + _chance(total)
+        self.expected[group] = counts @ _score((counts - 1).clip(0), total) / total + _chance(total)
 
     def join(self, group: int, other: int) -> None:
         """Add `other` to `group`."""
@@ -100,13 +102,13 @@ class Kinship:
     def evidence(self, texts: Sample, labels: Labels, by_runs: Floats) -> Floats:
         """Return the odds, by its words alone, that each text is in the language of its label.
 
-        One text has few endings, so its affinity `by_runs` counts as much.
+        One text has few endings, so its affinity `by_runs` counts as much. The texts of the
+        sample itself must have their own labels.
         """
         counts, totals = self.counts.take(texts.ending_keys(labels)), self.totals[labels]
         if texts is self.sample:  # No text may vouch for itself.
-            is_member = labels == self.labels
-            counts -= texts.repeats * is_member.repeat(texts.lengths)
-            totals = np.maximum(totals - is_member * texts.lengths, 1)
+            counts = (counts - texts.repeats * texts.weights).clip(0)
+            totals = (totals - self.novelty * texts.lengths).clip(1)
         scores = _score(counts, totals.astype(np.float32).repeat(texts.lengths))
         affinities = (texts.means(scores) / self.expected[labels] + by_runs) / 2
         return _weigh(affinities - SAME_TEXT, texts.lengths, TEXT_NOISE)

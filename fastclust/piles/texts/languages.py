@@ -15,7 +15,7 @@ MOST_PASSES = 40
 IDLE_PASSES = 3  # Without a join. Some texts swap groups for ever.
 # A cut is chosen to be the worst for its group, so the odds against the halves must be this long.
 CUT_ODDS = -1.0
-MOST_CUTS = 3
+AXES = 2  # Across which each group is cut on trial. The first may be one of genre.
 # Runs overlap and words go together, so a text of n runs holds as much evidence as this times the
 # root of n would, were they independent.
 INDEPENDENT_RUNS = 2.0
@@ -78,12 +78,10 @@ class Languages:
     def settled(self) -> "Languages":
         """Join the groups that are one language, and part those that are not."""
         found = self._joined()
-        for _ in range(MOST_CUTS):
-            count, (halves, pairs, odds) = len(found), found.cuts()
+        for rank in range(AXES):
+            halves, pairs, odds = found.cuts(rank)
             if (odds < CUT_ODDS).any():
                 found = found.cut(halves, pairs[odds < CUT_ODDS])._joined()
-            if len(found) <= count:
-                break
         verdicts = found.judge(self.sample)
         strays = (verdicts.evidence + verdicts.prior < 0) & (found.sizes[found.labels] > 1)
         if strays.any():
@@ -91,9 +89,9 @@ class Languages:
             found = Languages(self.sample, alone)._joined()
         return found
 
-    def cuts(self) -> tuple[Labels, Labels, Floats]:
+    def cuts(self, rank: int = 0) -> tuple[Labels, Labels, Floats]:
         """Return what `halve` does, and the odds that each pair of halves is one language."""
-        halves, pairs = halve(self.sample, self.labels)
+        halves, pairs = halve(self.sample, self.labels, rank)
         kinship = Kinship(self.sample, halves)
         return halves, pairs, np.array([kinship.odds(*pair) for pair in pairs])
 

@@ -21,7 +21,7 @@ HALVING_MOVES = 3
 
 
 class _Graph(NamedTuple):
-    """As much of a SciPy array as `evolve` reads. Importing SciPy's takes longer than the search."""
+    """What `evolve` reads of a SciPy array, whose import would take longer than the search."""
 
     data: Rows
     indices: Labels
@@ -55,20 +55,21 @@ def find_pieces(sample: Sample, settings: Settings) -> Labels:
     )
 
 
-def halve(sample: Sample, labels: Labels) -> tuple[Labels, Labels]:
+def halve(sample: Sample, labels: Labels, rank: int) -> tuple[Labels, Labels]:
     """Cut each group of several texts in two; return the new labels and the pairs of halves.
 
-    The cut runs across the group's principal axis, which shows what the neighbors of single texts
-    are too noisy to. Then texts move to the half that predicts them better.
+    The cut runs across the group's principal axis of that `rank`, from 0, which shows what the
+    neighbors of single texts are too noisy to. Then texts move to the half that predicts them
+    better.
     """
-    halves, pairs = labels.copy(), []
-    count = int(labels.max()) + 1
+    halves, count = labels.copy(), int(labels.max()) + 1
+    pairs: list[tuple[int, int]] = []
     for group, texts in enumerate(members(labels)):
-        if len(texts) > 1:
+        if len(texts) > 1 + rank:
             rows = sample.profiles[texts]
             rows -= rows.mean(axis=0)
             products = rows @ rows[:AXIS_TEXTS].T
-            axis = np.linalg.eigh(products[:AXIS_TEXTS])[1][:, -1]
+            axis = np.linalg.eigh(products[:AXIS_TEXTS])[1][:, -1 - rank]
             along = products @ axis * np.copysign(1, axis[0])
             beyond = np.clip(np.count_nonzero(along > 0), 1, len(texts) - 1)
             halves[texts[np.argsort(-along, kind="stable")[:beyond]]] = count + len(pairs)

@@ -14,10 +14,14 @@ from fastclust.piles.method import Labels
 Floats = NDArray[np.float64]
 Rows = NDArray[np.float32]
 
-# The share of a language's runs that any run is granted. Less trusts rare runs, which tell close
-# languages apart, but favors the larger group, which has seen more of them.
-RARE_RUN = 1e-4
+# Any run is granted one use in a group of the usual size, as a share within this range. Less trusts
+# rare runs, which tell close languages apart, but favors the larger group, which has seen more.
+RARE_RUNS = 2.5e-5, 1e-4
 CHANCE_RUNS = 10  # Pairs of equal runs, granted to each group so that a few words expect something.
+PHRASE = 3  # Words in a row that seldom recur unless they were copied.
+# Each of n copies weighs n to minus this power. At 0, a form letter or a quotation passes for a
+# language of its own. At 1, the names filled into form letters outweigh their language.
+DISCOUNT = 0.65
 ENDINGS = 2**13  # The columns that endings are hashed to.
 # Those of a profile. Fewer are compared sooner, and blur close languages.
 PROFILE_RUN_BITS, PROFILE_ENDINGS = 11, 2**10
@@ -53,12 +57,12 @@ class Sample:
 
     def learn(self, labels: Labels) -> Models:
         """Model each group."""
-        groups = members(labels)
+        groups, totals = members(labels), np.bincount(labels, self.corpus.n_runs)
+        rare = float(np.clip(1 / np.median(totals), *RARE_RUNS))
         batches = (groups[at : at + runs.LANES] for at in range(0, len(groups), runs.LANES))
-        learned = [self.corpus.learn(batch, RARE_RUN) for batch in batches]
+        learned = [self.corpus.learn(batch, rare) for batch in batches]
         tables, expected, left_out = zip(*learned, strict=True)
-        totals = np.bincount(labels, self.corpus.n_runs)
-        chance = CHANCE_RUNS / totals * np.log1p(1 / (RARE_RUN * totals))
+        chance = CHANCE_RUNS / totals * np.log1p(1 / (rare * totals))
         return Models(list(tables), np.concatenate(expected) + chance, np.sum(left_out, axis=0))
 
     def score(self, models: Models, own: Labels | None = None) -> Rows:
@@ -82,9 +86,18 @@ class Sample:
     @cached_property
     def repeats(self) -> Labels:
         """For each word, how many of its text's have the same ending."""
-        keys = self.ending_keys(np.arange(len(self)))
-        _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        return counts[places]
+        return _multiplicities(self.ending_keys(np.arange(len(self))))
+
+    @cached_property
+    def weights(self) -> Rows:
+        """For each word, how much it counts, which is less the more copies its phrase has."""
+        keys, copies = np.zeros(len(self.words), np.intp), np.ones(len(self.words), np.float32)
+        for shift in range(PHRASE):
+            keys = keys * len(self.places) + np.roll(self.words, -shift)
+        starting = _multiplicities(keys) if len(keys) > PHRASE else copies
+        for shift in range(PHRASE):
+            np.maximum(copies, np.roll(starting, shift), out=copies)
+        return copies**-DISCOUNT
 
     @cached_property
     def profiles(self) -> Rows:
@@ -112,6 +125,11 @@ def members(labels: Labels) -> list[Labels]:
 def renumbered(labels: Labels) -> Labels:
     """Close the gaps in `labels`."""
     return np.unique(labels, return_inverse=True)[1]
+
+
+def _multiplicities(keys: Labels) -> Labels:
+    _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return counts[places]
 
 
 def _scale_to_unit(rows: Rows) -> None:
