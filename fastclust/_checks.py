@@ -58,9 +58,8 @@ def neighbor_count(n_neighbors: int, rows: int, queries: int, *, own: bool) -> i
     size = integer(n_neighbors, "n_neighbors", 1)
     if size > rows - own:
         raise UsageError(f"n_neighbors must be at most {rows - own} for {rows} rows; got {size}")
-    require_memory(
-        queries * size * SEARCH_BYTES, f"finding {size:,} neighbors of {queries:,} rows"
-    )
+    if (needed := queries * size * SEARCH_BYTES) > _installed_memory():  # Spares the message.
+        require_memory(needed, f"finding {size:,} neighbors of {queries:,} rows")
     return size
 
 

@@ -19,7 +19,8 @@ Indices = NDArray[np.intp]
 LANES = v.REGISTER_BYTES // 2  # Queries in a tile: two registers of int32.
 TILE_ROWS = 4
 PANEL_WORDS = 128  # So much of a group's codes stays in the first-level cache for a whole block.
-PREFETCH_BYTES = 512  # The processor's own prefetching stops at the end of each page.
+PREFETCH_BYTES = 1024  # The processor's own prefetching stops at the end of each page.
+FETCHES = -(-4 * LANES // v.CACHE_LINE)  # The lines that a vector of each of four rows adds up to.
 INT32_MAX = 2**31 - 1
 TOP_BITS = 0x80808080  # Flipping them adds 128 to four signed bytes.
 
@@ -99,38 +100,39 @@ def _sort(squares: Squares, indices: Indices) -> None:
 
 
 @v.inner
-def _gaps(rows: Table, row: int, column: int, query: Any, kept: Any) -> Any:
+def _gaps(rows: Table, row: int, column: int, available: int, query: Any, kept: Any) -> Any:
     """Square a row's differences from one vector of a query, in the lanes that are `kept`."""
-    gaps = (v.load(query, rows, (row, column)) - query) & kept
+    gaps = (v.load_up_to(query, rows, (row, column), available) - query) & kept
     return v.dot(gaps, gaps)
 
 
 @v.loop
 def scan(rows: Table, queries: Table, tail: Table, squares: Squares, indices: Indices) -> None:
-    """Measure every pair, with the queries in int16. Rows are at least one vector wide.
+    """Measure every pair, with the queries in int16.
 
     The last vector of a row overlaps the one before it, and `tail` marks the lanes that are new.
     The quarters of the table are read side by side, which memory delivers faster than one stream.
     """
     _clear(squares, indices)
-    step, last, final = (len(rows) + 3) // 4, len(rows) - 1, rows.shape[1] - LANES
-    new = v.load(tail, tail, 0)
+    step, last, width = (len(rows) + 3) // 4, len(rows) - 1, rows.shape[1]
+    final, new = max(width - LANES, 0), v.load(tail, tail, 0)
     for a in range(step):
         b, c, d = min(a + step, last), min(a + 2 * step, last), min(a + 3 * step, last)
         for query in range(len(queries)):
-            part = v.load(queries, queries, (query, final))
-            sums_a, sums_b = _gaps(rows, a, final, part, new), _gaps(rows, b, final, part, new)
-            sums_c, sums_d = _gaps(rows, c, final, part, new), _gaps(rows, d, final, part, new)
-            for vector in range((final + LANES - 1) // LANES):
+            part = v.load_up_to(queries, queries, (query, final), width)
+            sums_a = _gaps(rows, a, final, width, part, new)
+            sums_b = _gaps(rows, b, final, width, part, new)
+            sums_c = _gaps(rows, c, final, width, part, new)
+            sums_d = _gaps(rows, d, final, width, part, new)
+            for vector in range((width - 1) // LANES):
                 column = vector * LANES
-                if column % v.CACHE_LINE == 0:
-                    for quarter in range(4):
-                        v.prefetch(Sums, rows, (a + quarter * step, column + PREFETCH_BYTES))
+                for turn in range(vector * FETCHES, (vector + 1) * FETCHES):
+                    v.prefetch(Sums, rows, (a + (turn & 3) * step, column + PREFETCH_BYTES))
                 part = v.load(queries, queries, (query, column))
-                sums_a += _gaps(rows, a, column, part, -1)
-                sums_b += _gaps(rows, b, column, part, -1)
-                sums_c += _gaps(rows, c, column, part, -1)
-                sums_d += _gaps(rows, d, column, part, -1)
+                sums_a += _gaps(rows, a, column, LANES, part, -1)
+                sums_b += _gaps(rows, b, column, LANES, part, -1)
+                sums_c += _gaps(rows, c, column, LANES, part, -1)
+                sums_d += _gaps(rows, d, column, LANES, part, -1)
             totals = v.totals(sums_a, sums_b, sums_c, sums_d)
             hits = v.bits(totals < min(squares[query, 0] + 1, INT32_MAX))
             while hits:

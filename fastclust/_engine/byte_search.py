@@ -22,8 +22,7 @@ def nearest_bytes(rows: Table, queries: Table, n: int, threads: int) -> Found:
     """Return the `n` nearest rows to each query. Their squared distances must fit an int32."""
     work = len(rows) * len(queries) * (rows.shape[1] + PAIR_WORK)
     tiled = min(len(rows), len(queries)) >= FEW and work >= TILE_WORK
-    if not tiled and (spare := LANES - rows.shape[1]) > 0:
-        rows, queries = (np.pad(table, ((0, 0), (0, spare))) for table in (rows, queries))
+    tail = _TAILS[-max(rows.shape[1], LANES) % LANES]
     rows = v.readable(np.ascontiguousarray(rows))
     queries = v.readable(np.ascontiguousarray(queries, None if tiled else np.int16))
 
@@ -33,7 +32,7 @@ def nearest_bytes(rows: Table, queries: Table, n: int, threads: int) -> Found:
         if tiled:
             screen(part, asked, _allocate(part, len(asked)), squares, indices)
         else:
-            scan(part, asked, _TAILS[-rows.shape[1] % LANES], squares, indices)
+            scan(part, asked, tail, squares, indices)
         return indices, np.sqrt(squares, squares)
 
     return in_pieces(search, (len(queries), len(rows), n), work if tiled else work * FEW, threads)

@@ -31,7 +31,7 @@ def as_floats(array: NDArray[Any], name: str) -> NDArray[Any]:
     dtype = float_type(array.dtype)
     if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
         return array
-    require_memory(array.size * dtype.itemsize, f"a {dtype} copy of {name}")
+    require_memory(array.size * dtype.itemsize, f"a copy of {name} in floats")
     return np.array(array, dtype, order="C")
 
 
