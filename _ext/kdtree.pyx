@@ -103,7 +103,7 @@ cdef void partition(Key *keys, intp count, intp place) noexcept nogil:
 
 
 @cython.final
-cdef class Tree:
+cdef class KDTree:
     """Halves the rows across their widest column, down to leaves, whose rows are sorted too."""
 
     cdef object owner
@@ -232,7 +232,9 @@ cdef class Tree:
             node = far
         self.visit_leaf(&self.nodes[node], descent)
 
-    cdef bint read_keys(self, const AnswerView *answer, Descent *descent, intp lane) noexcept nogil:
+    cdef bint read_keys(
+        self, const RankingsView *answer, Descent *descent, intp lane
+    ) noexcept nogil:
         """Rank the rows of one list, unless its last two keys are too close to tell apart."""
         cdef const Key *keys = <const Key *>descent.keys + lane
         cdef const double *point = <const double *>descent.points + lane
@@ -273,12 +275,12 @@ cdef class Tree:
                 offer(&ranking, sums[i], rows[i])
         return True
 
-    def search(self, Tree queries, answer, intp start, intp stop, intp step=DOUBLE_LANES):
+    def search(self, KDTree queries, answer, intp start, intp stop, intp step=DOUBLE_LANES):
         """Answer a group of `queries` at every `step` in a range of their tree's order.
 
         Return the number of pairs that were measured.
         """
-        cdef AnswerView view = view_answer(answer)
+        cdef RankingsView view = view_rankings(answer)
         cdef list arena = []
         cdef Descent *descent = <Descent *>allocate(arena, sizeof(Descent))
         cdef double *points = <double *>descent.points
@@ -315,7 +317,7 @@ cdef class Tree:
         return descent.leaves * LEAF * DOUBLE_LANES
 
 
-cdef inline void fetch_ranking(const AnswerView *answer, intp query) noexcept nogil:
+cdef inline void fetch_ranking(const RankingsView *answer, intp query) noexcept nogil:
     cdef Ranking ranking = blank_ranking(answer, query)
     cdef intp place
     for place in range(0, ranking.size + 7, 8):

@@ -43,7 +43,7 @@ cdef struct Scratch:
 
 
 @cython.final
-cdef class Groups:
+cdef class RowGroups:
     """Groups of rows, which several threads may compare at once.
 
     Group g has the rows ``members[starts[g]:starts[g + 1]]``, outermost first, and `radii` has
@@ -232,7 +232,7 @@ cdef class BoundedTable:
     """
 
     cdef Agglomeration state
-    cdef Groups groups
+    cdef RowGroups groups
     cdef const uint8_t[::1] whole
     cdef intp[::1] following
     cdef uint8_t[::1] knowledge
@@ -242,7 +242,7 @@ cdef class BoundedTable:
     cdef list batch  # Large pairs of groups that wait for the threads.
     cdef intp threads
 
-    def __init__(self, table, Groups groups, whole, divide, intp threads):
+    def __init__(self, table, RowGroups groups, whole, divide, intp threads):
         self.arena, self.batch = [table], []
         self.state = begin(table, groups.centers.count, self.arena)
         self.groups, self.whole, self.divide, self.threads = groups, whole, divide, threads

@@ -183,7 +183,7 @@ cdef inline intp locate_rows(
 def new_rankings(intp count, intp size):
     """Return the indices and distances of `count` empty rankings."""
     indices, distances = np.empty((count, size), np.intp), np.empty((count, size))
-    cdef AnswerView view = view_answer((indices, distances, False))
+    cdef RankingsView view = view_rankings((indices, distances, False))
     cdef intp query
     with nogil:
         for query in range(count):
@@ -198,7 +198,7 @@ def search_directly(queries, rows, answer, asked=None, among=None, bint precise=
     if it may be near enough. Return whether all distances were finite.
     """
     cdef RowView ours = view_rows(queries), theirs = view_rows(rows)
-    cdef AnswerView view = view_answer(answer)
+    cdef RankingsView view = view_rankings(answer)
     cdef const intp *query_list = <intp *>address(asked)
     cdef const intp *row_list = <intp *>address(among)
     cdef intp query_count = ours.count if asked is None else len(asked)
@@ -273,16 +273,20 @@ def search_stored(const double[:, ::1] distances, answer, intp start):
 
     Return whether the distances were all finite and not negative.
     """
-    cdef AnswerView view = view_answer(answer)
+    cdef RankingsView view = view_rankings(answer)
     cdef Ranking ranking
-    cdef intp line, row, count = distances.shape[1]
+    cdef intp line, row, own, count = distances.shape[1]
+    cdef const double *values
+    cdef double bound
     cdef bint valid = True
     with nogil:
         for line in range(distances.shape[0]):
             ranking = cleared_ranking(&view, start + line)
+            values, own, bound = &distances[line, 0], barred(&view, start + line), INFINITY
             for row in range(count):
-                if distances[line, row] < worst(&ranking) and row != barred(&view, start + line):
-                    offer(&ranking, distances[line, row], row)
-            valid &= sum_magnitudes(&distances[line, 0], count) < INFINITY
+                if values[row] < bound and row != own:
+                    offer(&ranking, values[row], row)
+                    bound = worst(&ranking)
+            valid &= sum_magnitudes(values, count) < INFINITY
             valid &= ranking.distances[0] >= 0
     return valid

@@ -16,21 +16,21 @@ cdef struct Ranking:
     intp *indices
     intp size, filled
 
-cdef struct AnswerView:
+cdef struct RankingsView:
     Ranking first
     bint own  # Query i is row i, and not its own neighbor.
 
 
-cdef inline AnswerView view_answer(object answer) except *:
-    """Look into an ``Answer`` of fastclust._engine.answer."""
-    cdef AnswerView view
+cdef inline RankingsView view_rankings(object answer) except *:
+    """Look into an ``Rankings`` of fastclust._engine.ranking."""
+    cdef RankingsView view
     indices, distances, view.own = answer
     cdef intp size = indices.shape[1]
     view.first = Ranking(<double *>address(distances), <intp *>address(indices), size, 0)
     return view
 
 
-cdef inline Ranking blank_ranking(const AnswerView *answer, intp query) noexcept nogil:
+cdef inline Ranking blank_ranking(const RankingsView *answer, intp query) noexcept nogil:
     """The places of a query's ranking, whatever they hold."""
     cdef Ranking ranking = answer.first
     ranking.distances += query * ranking.size
@@ -38,7 +38,7 @@ cdef inline Ranking blank_ranking(const AnswerView *answer, intp query) noexcept
     return ranking
 
 
-cdef inline Ranking cleared_ranking(const AnswerView *answer, intp query) noexcept nogil:
+cdef inline Ranking cleared_ranking(const RankingsView *answer, intp query) noexcept nogil:
     cdef Ranking ranking = blank_ranking(answer, query)
     cdef intp place
     for place in range(ranking.size):
@@ -47,7 +47,7 @@ cdef inline Ranking cleared_ranking(const AnswerView *answer, intp query) noexce
     return ranking
 
 
-cdef inline Ranking resumed_ranking(const AnswerView *answer, intp query) noexcept nogil:
+cdef inline Ranking resumed_ranking(const RankingsView *answer, intp query) noexcept nogil:
     cdef Ranking ranking = blank_ranking(answer, query)
     if ranking.indices[0] != NOBODY:
         ranking.filled = ranking.size
@@ -56,7 +56,7 @@ cdef inline Ranking resumed_ranking(const AnswerView *answer, intp query) noexce
     return ranking
 
 
-cdef inline intp barred(const AnswerView *answer, intp query) noexcept nogil:
+cdef inline intp barred(const RankingsView *answer, intp query) noexcept nogil:
     return query if answer.own else NOBODY
 
 

@@ -23,8 +23,8 @@ cdef enum:
     RUNS = 8  # In a batch.
 
 
-def clear(lists, intp start, intp stop):
-    """Empty some shortlists. What the answer already holds sets their limits."""
+def clear(lists, intp start, intp stop, bint resume=False):
+    """Empty some shortlists. To `resume`, what the answer already holds sets their limits."""
     cdef Sweep sweep = view_sweep(lists)
     cdef Ranking ranking
     cdef intp place, query
@@ -32,8 +32,10 @@ def clear(lists, intp start, intp stop):
         for place in range(start * sweep.places, stop * sweep.places):
             sweep.entries[place] = new_entry(FAR, 0)
         for query in range(start, stop):
-            ranking = blank_ranking(&sweep.answer, sweep.codes.sources[query])
-            sweep.limits[query] = ceiling(&sweep.codes, &sweep.rows, worst(&ranking))
+            sweep.limits[query] = FAR
+            if resume:
+                ranking = blank_ranking(&sweep.answer, sweep.codes.sources[query])
+                sweep.limits[query] = ceiling(&sweep.codes, &sweep.rows, worst(&ranking))
 
 
 def settle(lists, intp start, intp stop):

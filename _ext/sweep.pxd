@@ -36,7 +36,7 @@ cdef struct Sweep:
     CodeView codes  # Of the queries.
     RowView queries, rows
     const intp *sources  # The row that each hit stands for, or NULL if hits name rows.
-    AnswerView answer
+    RankingsView answer
     int32_t *limits
     Entry *entries
     intp needed, places
@@ -71,7 +71,7 @@ cdef inline Sweep view_sweep(object lists) except *:
     sweep.codes, sweep.queries = view_codes(lists.codes), view_rows(lists.codes.rows)
     sweep.rows = sweep.queries if lists.rows is None else view_rows(lists.rows)
     sweep.sources = sweep.codes.sources if lists.rows is None else NULL
-    sweep.answer, sweep.limits = view_answer(lists.answer), <int32_t *>address(lists.limits)
+    sweep.answer, sweep.limits = view_rankings(lists.answer), <int32_t *>address(lists.limits)
     sweep.entries, sweep.places = <Entry *>address(lists.entries), lists.entries.shape[1]
     sweep.needed = sweep.answer.first.size + sweep.answer.own
     cdef GridView grid = sweep.codes.grid

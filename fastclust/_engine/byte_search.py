@@ -7,7 +7,7 @@ import numpy as np
 
 from fastclust._engine import vectors as v
 from fastclust._engine.byte_loops import INT32_MAX, LANES, TILE_ROWS, Scratch, Table, scan, screen
-from fastclust._engine.ranking import Found, in_pieces
+from fastclust._engine.ranking import Ranked, in_pieces
 
 FEW = 5  # With fewer rows or queries than this, tiles cost more than they save,
 TILE_WORK = 2**19  # as they do with less work.
@@ -18,7 +18,7 @@ BLOCK_ROWS = (64, 1024)  # within these bounds.
 _TAILS = np.triu(np.full((LANES, LANES), -1, np.int16))  # Row n keeps the lanes from n on.
 
 
-def nearest_bytes(rows: Table, queries: Table, n: int, threads: int) -> Found:
+def nearest_bytes(rows: Table, queries: Table, n: int, threads: int) -> Ranked:
     """Return the `n` nearest rows to each query. Their squared distances must fit an int32."""
     work = len(rows) * len(queries) * (rows.shape[1] + PAIR_WORK)
     tiled = min(len(rows), len(queries)) >= FEW and work >= TILE_WORK
@@ -26,7 +26,7 @@ def nearest_bytes(rows: Table, queries: Table, n: int, threads: int) -> Found:
     rows = v.readable(np.ascontiguousarray(rows))
     queries = v.readable(np.ascontiguousarray(queries, None if tiled else np.int16))
 
-    def search(some: slice, among: slice) -> Found:
+    def search(some: slice, among: slice) -> Ranked:
         asked, part = queries[some], rows[among]
         indices, squares = np.empty((len(asked), n), np.intp), np.empty((len(asked), n))
         if tiled:

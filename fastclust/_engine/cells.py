@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from fastclust._engine.codes import Codes, encode, encode_all
 from fastclust._engine.metrics import Rows, as_floats, rows_per_item, stable_order
-from fastclust._engine.ranking import Answer, Found, in_pieces
+from fastclust._engine.ranking import Ranked, Rankings, in_pieces
 from fastclust._engine.screening import (
     CODE_SPEEDUP,
     Shortlists,
@@ -44,10 +44,15 @@ RECALL = 0.96
 CELLS_PER_ROOT = 1.0  # Cells, over the square root of the number of rows.
 TRAINING_ROWS = 32  # For each cell.
 TRAINING_ROUNDS = 4
+# A cell under this share of the mean size is shared out: its center tends to be a stray row, too
+# far from the others to get a border. But it stays if its rows would be DISTINCT times as far from
+# their new centers, as those of a true small group are. Sharing that out would cut it in pieces.
+SMALL_CELL = 1 / 3
+DISTINCT = 1.5
 BLOCK_ROWS = 8192  # In the cells that one thread works on.
 
 
-def search_cells(seed: int, codes: Codes, answer: Answer, threads: int) -> None:
+def search_cells(seed: int, codes: Codes, answer: Rankings, threads: int) -> None:
     """Find nearly all the neighbors of some codes among themselves."""
     if len(codes) <= max(EXACT_ROWS, answer.size**2):
         search_within(codes, answer, threads)
@@ -76,9 +81,9 @@ def _exact_neighbors(
 ) -> NDArray[np.intp]:
     rows = codes.rows[codes.sources]
 
-    def search(some: slice, among: slice) -> Found:
+    def search(some: slice, among: slice) -> Ranked:
         queries = rows[sample[some]]
-        answer = Answer.empty(len(queries), size + 1, own=False)
+        answer = Rankings.empty(len(queries), size + 1, own=False)
         search_rows(encode(queries, np.arange(len(queries)), codes.grid, 1), rows[among], answer)
         return answer[:2]
 
@@ -93,14 +98,7 @@ class _Cells:
 
     def __init__(self, codes: Codes, smallest: int, rng: np.random.Generator, threads: int) -> None:
         centers = _k_means(codes, round(CELLS_PER_ROOT * math.sqrt(len(codes))), rng, threads)
-        homes, gaps = _nearest(codes, centers, threads)
-        # A row must find enough neighbors in its own cell, so the small cells are shared out.
-        sizes = np.bincount(homes, minlength=len(centers))
-        kept = sizes >= min(smallest, int(sizes.max()))
-        moved = np.flatnonzero(~kept[homes])
-        centers, homes = centers[kept], (kept.cumsum() - 1)[homes]
-        if len(moved):
-            homes[moved], gaps[moved] = _nearest(codes[moved], centers, threads)
+        centers, homes, gaps = _share_out(codes, centers, smallest, threads)
         order = stable_order(homes, len(centers))
         codes.reorder(order)
         self.codes, self.gaps = codes, gaps[order]
@@ -120,7 +118,7 @@ class _Cells:
         self.bounds = np.concatenate([[0], self.sizes.cumsum()])
 
     def search(
-        self, answer: Answer, sample: NDArray[np.intp], neighbors: NDArray[np.intp], threads: int
+        self, answer: Rankings, sample: NDArray[np.intp], neighbors: NDArray[np.intp], threads: int
     ) -> None:
         """Fill `answer`, given the true `neighbors` of the rows in `sample`."""
         lists = Shortlists(self.codes, answer)
@@ -183,6 +181,26 @@ def _nearest(
     pieces = spans(len(codes), rows_per_item(len(centers) * codes.rows.width / CODE_SPEEDUP))
     map_threads(lambda span: screening.assign(codes, centers, homes, gaps, *span), pieces, threads)
     return homes, gaps
+
+
+def _share_out(
+    codes: Codes, centers: Codes, smallest: int, threads: int
+) -> tuple[Codes, NDArray[np.intp], NDArray[np.int32]]:
+    """Return the centers that deserve a cell, and each code's home and gap among them."""
+    homes, gaps = _nearest(codes, centers, threads)
+    sizes = np.bincount(homes, minlength=len(centers))
+    # A row must find enough neighbors in its own cell to measure the borders by.
+    kept = sizes >= min(max(smallest, SMALL_CELL * sizes.mean()), sizes.max())
+    moved = np.flatnonzero(~kept[homes])
+    if len(moved):
+        old, (new, farther) = homes[moved], _nearest(codes[moved], centers[kept], threads)
+        losses = np.bincount(old, farther - DISTINCT * gaps[moved], len(centers))
+        distinct = (losses > 0) & (sizes >= smallest)
+        leaving = ~distinct[old]
+        homes[moved[leaving]] = np.flatnonzero(kept)[new[leaving]]
+        gaps[moved[leaving]] = farther[leaving]
+        kept |= distinct
+    return centers[kept], (kept.cumsum() - 1)[homes], gaps
 
 
 def _k_means(codes: Codes, count: int, rng: np.random.Generator, threads: int) -> Codes:

@@ -222,5 +222,5 @@ def _bounded_table(
     codes = encode_all(rows, threads) if screened else None
     whole = (sizes <= each).view(np.uint8)
     divide = partial(map_threads, n_jobs=threads)
-    measured = merging.Groups(rows, centers, codes, members, starts, radii[members])
+    measured = merging.RowGroups(rows, centers, codes, members, starts, radii[members])
     return merging.BoundedTable(bounds, measured, whole, divide, threads)

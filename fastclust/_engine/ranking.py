@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fastclust._ext import neighbors
 from fastclust.threads import map_threads, spans
 
-Found = tuple[NDArray[np.intp], NDArray[np.float64]]
+Ranked = tuple[NDArray[np.intp], NDArray[np.float64]]
 """Indices and distances, with a row for each query, nearest first."""
 
 # A piece's queries share each read of a row, and their rankings have to stay in the cache.
@@ -23,7 +23,7 @@ THREAD_WORK = 2**25  # The least that pays for a thread.
 PIECE_WORK = 2**33  # The most between two chances for Ctrl-C.
 
 
-class Answer(NamedTuple):
+class Rankings(NamedTuple):
     """Each query's nearest rows so far (``_ext/ranking.pxd``). With `own`, query i is row i."""
 
     indices: NDArray[np.intp]
@@ -31,7 +31,7 @@ class Answer(NamedTuple):
     own: bool
 
     @classmethod
-    def empty(cls, queries: int, size: int, *, own: bool) -> "Answer":
+    def empty(cls, queries: int, size: int, *, own: bool) -> "Rankings":
         """Return rankings whose places are all free, and infinitely far."""
         return cls(*neighbors.new_rankings(queries, size), own)
 
@@ -42,12 +42,12 @@ class Answer(NamedTuple):
 
 
 def in_pieces(
-    search: Callable[[slice, slice], Found],
+    search: Callable[[slice, slice], Ranked],
     shape: tuple[int, int, int],
     work: int,
     threads: int,
     cuts: int = 1,
-) -> Found:
+) -> Ranked:
     """Divide ``search(queries, rows)``, whose `shape` counts the queries, rows and neighbors.
 
     The rows are cut as little as possible, since each cut restarts the rankings, but into at least
@@ -75,7 +75,7 @@ def in_pieces(
     return indices, distances
 
 
-def _merge(found: list[Found], by_row: list[tuple[int, int]], size: int) -> Found:
+def _merge(found: list[Ranked], by_row: list[tuple[int, int]], size: int) -> Ranked:
     if len(found) == 1:
         return found[0]
     indices = np.hstack([piece[0] + span[0] for piece, span in zip(found, by_row, strict=True)])

@@ -15,16 +15,16 @@ from numpy.typing import NDArray
 
 from fastclust._engine.codes import Codes, Grid, covering, encode, extents, median_point
 from fastclust._engine.metrics import Rows, rows_per_item, spread
-from fastclust._engine.ranking import Answer
+from fastclust._engine.ranking import Rankings
 from fastclust._engine.screening import search_between
 from fastclust._ext import distances, neighbors
 from fastclust.threads import map_threads, spans
 
 Members = NDArray[np.intp]
-Search = Callable[[Codes, Answer, int], None]
+CodeSearch = Callable[[Codes, Rankings, int], None]
 """Finds the neighbors of some codes among themselves, on so many threads. It may reorder them."""
 
-DIRECT_ROWS = 80  # Codes repay their making only beyond this many rows.
+DIRECT_ROWS = 64  # Codes repay their making only beyond this many rows.
 
 # Rows beyond OUTLYING times the extent that holds BULK_SHARE of a table are searched apart. A
 # lower factor keeps the grid finer, and leaves more pairs of parts to be compared in full.
@@ -41,7 +41,7 @@ RESOLVED = 1 / 256  # A part meets others on codes if its radius is this share o
 
 
 def search_scales(
-    rows: Rows, members: Members, answer: Answer, search: Search, threads: int
+    rows: Rows, members: Members, answer: Rankings, search: CodeSearch, threads: int
 ) -> Grid:
     """Offer `members` to one another, and return a grid that covers them."""
     center = median_point(rows, members)
@@ -60,14 +60,15 @@ def search_scales(
             return grid
         del codes
 
-    # The largest parts come last, when the other rows' rankings are good enough to stay clear.
-    done = parts[0]
-    if len(done):
-        search_scales(rows, done, answer, search, threads)
-    for part in parts[1:]:
+    # A few rows of each clump go with the rest, to show early how near it is. The largest clumps
+    # come last, when the other rows' rankings are good enough to stay clear of them.
+    rest, *clumps = parts
+    envoys = min(answer.size, len(clumps[0]) // 2)
+    done = np.concatenate([*(clump[:envoys] for clump in clumps), rest])
+    search_scales(rows, done, answer, search, threads)
+    for part in (clump[envoys:] for clump in clumps):
         ball = search_scales(rows, part, answer, search, threads)
-        if len(done):
-            _cross(rows, done, part, ball, grid, answer, threads)
+        _cross(rows, done, part, ball, grid, answer, threads)
         done = np.concatenate([done, part])
     return grid
 
@@ -76,7 +77,7 @@ def search_directly(
     rows: Rows,
     asked: Members,
     among: Members,
-    answer: Answer,
+    answer: Rankings,
     threads: int,
     *,
     precise: bool = True,
@@ -124,7 +125,13 @@ def _clumps(codes: Codes) -> list[Members]:
 
 
 def _cross(
-    rows: Rows, others: Members, part: Members, ball: Grid, grid: Grid, answer: Answer, threads: int
+    rows: Rows,
+    others: Members,
+    part: Members,
+    ball: Grid,
+    grid: Grid,
+    answer: Rankings,
+    threads: int,
 ) -> None:
     """Offer `others` and a `part`, which lies within `ball`, to each other. `grid` covers both."""
     gaps = extents(rows, others, ball.center, threads) * (1 - 1e-9) - ball.radius

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastclust._engine.codes import Codes
 from fastclust._engine.metrics import WORK_PER_ITEM, Rows, rows_per_item, spread
-from fastclust._engine.ranking import Answer
+from fastclust._engine.ranking import Rankings
 from fastclust._ext import screening
 from fastclust.threads import map_threads, spans
 
@@ -29,7 +29,7 @@ class Shortlists:
 
     __slots__ = ("answer", "codes", "entries", "limits", "rows")
 
-    def __init__(self, codes: Codes, answer: Answer, rows: Rows | None = None) -> None:
+    def __init__(self, codes: Codes, answer: Rankings, rows: Rows | None = None) -> None:
         self.codes, self.answer, self.rows = codes, answer, rows
         needed = answer.size + answer.own
         places = needed + SPARE_PLACES + int(needed * math.sqrt(codes.rows.width) * SPARE_SHARE)
@@ -61,7 +61,7 @@ def block_rows(width: int, most: int) -> int:
     return min(math.isqrt(CODE_SPEEDUP * WORK_PER_ITEM // width) + PANEL, most)
 
 
-def search_within(codes: Codes, answer: Answer, threads: int) -> None:
+def search_within(codes: Codes, answer: Rankings, threads: int) -> None:
     """Find the neighbors of all codes among themselves, measuring each pair once.
 
     Two blocks of rows that meet both gain neighbors, so no block may be in two meetings at once.
@@ -94,21 +94,21 @@ def _rounds(teams: int) -> Iterator[list[tuple[int, int]]]:
         yield meetings if circle == teams else [(turn, circle), *meetings]
 
 
-def search_between(codes: Codes, first: int, answer: Answer, threads: int) -> None:
+def search_between(codes: Codes, first: int, answer: Rankings, threads: int) -> None:
     """Offer the `first` so many codes and the others to each other."""
     size = block_rows(codes.rows.width, BLOCK_ROWS)
     ours = spans(first, min(size, max(-(-first // threads), PANEL)))
     theirs = [(first + a, first + b) for a, b in spans(len(codes) - first, size)]
     few, many = sorted([ours, theirs], key=len)
     lists = Shortlists(codes, answer)
-    screening.clear(lists, 0, len(codes))
+    screening.clear(lists, 0, len(codes), resume=True)
     for turn in range(len(many)):
         meetings = [(block, many[(turn + i) % len(many)]) for i, block in enumerate(few)]
         map_threads(lambda pair: lists.meet(*pair), meetings, threads)
     lists.settle(threads)
 
 
-def search_rows(queries: Codes, rows: Rows, answer: Answer) -> NDArray[np.intp]:
+def search_rows(queries: Codes, rows: Rows, answer: Rankings) -> NDArray[np.intp]:
     """Offer `rows` to `queries`, on one thread. Return those left out for being off the grid."""
     lists = Shortlists(queries, answer, rows)
     screening.clear(lists, 0, len(queries))

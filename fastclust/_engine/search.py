@@ -24,8 +24,8 @@ from fastclust._engine.metrics import (
     require_distances,
     rows_per_item,
 )
-from fastclust._engine.ranking import Answer, Found, in_pieces
-from fastclust._engine.scales import DIRECT_ROWS, Search, search_directly, search_scales
+from fastclust._engine.ranking import Ranked, Rankings, in_pieces
+from fastclust._engine.scales import DIRECT_ROWS, CodeSearch, search_directly, search_scales
 from fastclust._engine.screening import search_rows, search_within
 from fastclust._ext import distances, kdtree, neighbors
 from fastclust.threads import map_threads, spans
@@ -62,14 +62,18 @@ class _NotFiniteError(Exception):
 
 
 def search_own(
-    rows: Rows, size: int, threads: int, search: Search = search_within, rival: int | None = None
-) -> Found:
+    rows: Rows,
+    size: int,
+    threads: int,
+    search: CodeSearch = search_within,
+    rival: int | None = None,
+) -> Ranked:
     """Return the `size` nearest other rows of each row.
 
     Where codes are needed, `search` is given them. Its time is that of `rival` pairs a row.
     """
-    if len(rows) <= DIRECT_ROWS and (rows.width > NARROW or len(rows) < NARROW_TREE_ROWS):
-        answer = Answer.empty(len(rows), size, own=True)
+    if len(rows) <= DIRECT_ROWS:
+        answer = Rankings.empty(len(rows), size, own=True)
         neighbors.search_directly(rows, rows, answer)
         return answer[:2]
     if heaps := _first_copies(rows, size + 1):
@@ -80,7 +84,7 @@ def search_own(
     if in_tree := _search_tree(rows, rows, size, rival or len(rows), threads):
         return in_tree
 
-    answer, members = Answer.empty(len(rows), size, own=True), np.arange(len(rows))
+    answer, members = Rankings.empty(len(rows), size, own=True), np.arange(len(rows))
     if rows.squares is not None and not rows.squares.all():
         every, members, zeros = members, np.flatnonzero(rows.squares), members[rows.squares == 0]
         search_directly(rows, zeros, every, answer, threads)
@@ -97,7 +101,7 @@ def search_queries(
     metric: str,
     threads: int,
     names: tuple[str, str],
-) -> Found:
+) -> Ranked:
     """Return the `size` nearest rows of `table` to each of `asked`. Errors use their `names`."""
     if len(asked) < MANY_QUERIES and metric != "cosine":
         # The table is read just once, and is looked into only if something is amiss.
@@ -131,7 +135,7 @@ def search_queries(
 
 def nearest_rows(
     table: NDArray[Any], asked: NDArray[Any], size: int, threads: int, names: tuple[str, str]
-) -> Found:
+) -> Ranked:
     """Like `search_queries` under the Euclidean metric, but leave bytes of one type to Numba."""
     if table.dtype.char in "bB" and table.dtype == asked.dtype and table.shape[1] <= BYTE_COLUMNS:
         from fastclust._engine.byte_search import nearest_bytes
@@ -140,12 +144,12 @@ def nearest_rows(
     return search_queries(table, asked, size, "euclidean", threads, names)
 
 
-def search_stored(matrix: NDArray[Any], name: str, size: int, threads: int, *, own: bool) -> Found:
+def search_stored(matrix: NDArray[Any], name: str, size: int, threads: int, *, own: bool) -> Ranked:
     """Return the `size` nearest items in each row of a matrix of distances."""
-    answer = Answer.empty(len(matrix), size, own=own)
+    answer = Rankings.empty(len(matrix), size, own=own)
 
     def find(span: tuple[int, int]) -> bool:
-        block = np.require(matrix[slice(*span)], np.float64, "CA")
+        block = np.require(matrix[slice(*span)], np.float64, ["C", "A"])
         return neighbors.search_stored(block, answer, span[0])
 
     if not all(map_threads(find, spans(len(matrix), 1 + BLOCK_VALUES // matrix.shape[1]), threads)):
@@ -174,16 +178,16 @@ def _first_copies(rows: Rows, keep: int) -> tuple[NDArray[np.intp], NDArray[np.i
     return np.flatnonzero(kept), (kept.cumsum() - 1)[stand_ins]
 
 
-def _search_tree(queries: Rows, rows: Rows, size: int, rival: int, threads: int) -> Found | None:
+def _search_tree(queries: Rows, rows: Rows, size: int, rival: int, threads: int) -> Ranked | None:
     """Search a k-d tree, if that beats screening `rival` rows a query."""
     narrow, count = rows.width <= NARROW, len(queries)
     if min(len(rows), count) < (NARROW_TREE_ROWS if narrow else TREE_ROWS):
         return None
     if rows.metric == "cosine" or rows.width > kdtree.WIDEST:
         return None
-    tree = kdtree.Tree(rows)
-    asked = tree if queries is rows else kdtree.Tree(queries)
-    answer = Answer(np.empty((count, size), np.intp), np.empty((count, size)), queries is rows)
+    tree = kdtree.KDTree(rows)
+    asked = tree if queries is rows else kdtree.KDTree(queries)
+    answer = Rankings(np.empty((count, size), np.intp), np.empty((count, size)), queries is rows)
     visited = TREE_ROWS_PER_NEIGHBOR * size
     if not narrow:
         step = count // (TREE_TRIALS * kdtree.GROUP) * kdtree.GROUP
@@ -197,10 +201,12 @@ def _search_tree(queries: Rows, rows: Rows, size: int, rival: int, threads: int)
     return answer[:2]
 
 
-def _search_piece(queries: Rows, rows: Rows, size: int) -> Found:
+def _search_piece(queries: Rows, rows: Rows, size: int) -> Ranked:
     """Offer every row to every query, on one thread."""
-    answer = Answer.empty(len(queries), size, own=False)
-    few = min(len(queries), len(rows)) < CODE_QUERIES or 2 * size > len(rows)
+    answer = Rankings.empty(len(queries), size, own=False)
+    # Cosine distances have no estimates, which makes a direct search twice as dear.
+    least = CODE_QUERIES // 2 if rows.metric == "cosine" else CODE_QUERIES
+    few = min(len(queries), len(rows)) < least or 2 * size > len(rows)
     if few or len(queries) * len(rows) * (rows.width + PAIR_WORK) < CODE_WORK:
         finite = neighbors.search_directly(queries, rows, answer)
     else:

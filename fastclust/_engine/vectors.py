@@ -274,4 +274,4 @@ def prefetch(call: Call, vector_type: Any, array: Any, index: Any) -> None:
 @operation(lambda vector: types.intp)
 def item_size(call: Call, array: Any) -> Any:
     """Return ``array.itemsize`` as a constant that the compiler can fold."""
-    return ir.IntType(types.intp.bitwidth)(call.kinds[0].dtype.bitwidth // 8)
+    return call.llvm_type(types.intp, 1).element(call.kinds[0].dtype.bitwidth // 8)

@@ -1,11 +1,11 @@
 from fastclust._engine.metrics import Rows
-from fastclust._engine.ranking import Answer
+from fastclust._engine.ranking import Rankings
 
 GROUP: int
 WIDEST: int
 
-class Tree:
+class KDTree:
     def __init__(self, rows: Rows) -> None: ...
     def search(
-        self, queries: Tree, answer: Answer, start: int, stop: int, step: int = ...
+        self, queries: KDTree, answer: Rankings, start: int, stop: int, step: int = ...
     ) -> int: ...

@@ -9,7 +9,7 @@ from fastclust._engine.metrics import Rows
 
 _Reals = NDArray[np.float64]
 
-class Groups:
+class RowGroups:
     def __init__(
         self,
         rows: Rows,
@@ -24,7 +24,7 @@ class BoundedTable:
     def __init__(
         self,
         table: _Reals,
-        groups: Groups,
+        groups: RowGroups,
         whole: NDArray[np.uint8],
         divide: Callable[..., list[Any]],
         threads: int,

@@ -62,7 +62,7 @@ def merge_clusters(
     if metric == "precomputed":
         items: Stored | Computed = Stored(array, len(array))
     else:
-        items = Computed(*as_rows(metric, X=array)[0])
+        items = Computed(as_rows(metric, X=array)[0][0])
     if wanted in (1, len(sizes)):
         return groups if wanted > 1 else np.zeros_like(groups)
 

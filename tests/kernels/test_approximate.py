@@ -39,6 +39,21 @@ def test_recall_holds_with_and_without_groups(rng, kind):
     assert 0.95 <= recall(found, knn(X, 11, queries=X[::10]).distances) < 1
 
 
+def test_no_set_of_rows_is_cut_off_from_its_neighbors(rng):
+    X = rng.normal(size=(60_000, 32)) + 1.5 * rng.normal(size=(15, 32))[np.arange(60_000) % 15]
+    distances = approximate_knn(X, 5).distances
+    farthest = distances[:, -1].argsort()[-300:]
+    exact = knn(X, 6, queries=X[farthest]).distances[:, -1:]
+    assert ((distances[farthest] <= exact).sum(axis=1) == 0).sum() <= 5
+
+
+def test_small_groups_beside_large_ones_keep_their_neighbors(rng):
+    groups = np.r_[np.arange(1500) % 60, 60 + np.arange(40_000) % 5]
+    X = rng.normal(size=(len(groups), 32)) + 3 * rng.normal(size=(65, 32))[groups]
+    found = approximate_knn(X, 5).distances[:1500]
+    assert recall(found, knn(X, 6, queries=X[:1500]).distances) >= 0.95
+
+
 def test_threads_change_nothing(small_cells, rng):
     X = rng.normal(size=(4000, 20))
     one, three = (approximate_knn(X, 5, random_state=7, n_jobs=n_jobs) for n_jobs in (1, 3))
