@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from fastclust.pipelines.vectors import cluster_vectors as cluster_vectors
     from fastclust.scoring import score as score
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "FastclustError": "errors",
