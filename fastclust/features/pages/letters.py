@@ -13,8 +13,8 @@ OUTLIERS = 3  # How many of them may be marks that fall short of the line's edge
 MARK = -0.35  # A glyph that reaches less than this is punctuation or a fragment.
 TALL = 0.2  # How far an ascender or descender reaches, in heights of a short letter.
 # Few level pages are upside down, so their descenders must exceed their ascenders by this share of
-# the letters. Upright Greek comes nearest to it.
-UPSIDE_DOWN = 0.2
+# both, and of a few more for chance. Less would turn upright Greek, and more would miss French.
+UPSIDE_DOWN, CHANCE = 0.36, 20
 
 
 class Letters(NamedTuple):
@@ -66,8 +66,8 @@ def find_letters(layout: Layout, limit: int = 2000) -> Letters:
 
 def find_rotation(layout: Layout, letters: Letters) -> NDArray[np.int16]:
     """Return the clockwise turn, in degrees, that levels the lines with their ascenders upward."""
-    above, below = letters.tall().mean(axis=0)
-    upside_down = below - above > (0 if layout.sideways else UPSIDE_DOWN)
+    above, below = letters.tall().sum(axis=0)
+    upside_down = (below - above) / (below + above + CHANCE) > UPSIDE_DOWN * (not layout.sideways)
     return np.array(90 * layout.sideways + 180 * upside_down, np.int16)
 
 

@@ -16,10 +16,22 @@ __all__ = ["IMAGES", "SCANS", "rotation"]
 
 SCANS: dict[str, Method] = {
     "script": ByAffinity(
-        across_pages(pages.SCRIPT), best=0.95, few=15, same=0.78, familiar=0.62, doubt=0.03
+        across_pages(pages.SCRIPT),
+        best=0.95,
+        few=15,
+        same=0.78,
+        favor=0.16,
+        familiar=0.86,
+        doubt=0.03,
     ),
     "language": ByAffinity(
-        across_pages(pages.LANGUAGE), best=0.9, few=400, same=0.82, familiar=0.6, doubt=0.06
+        across_pages(pages.LANGUAGE),
+        best=0.9,
+        few=400,
+        same=0.82,
+        favor=0.22,
+        familiar=0.72,
+        doubt=0.06,
     ),
     "published": ByDistance(across_pages(pages.PUBLISHED)),
 }

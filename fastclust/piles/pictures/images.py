@@ -25,7 +25,7 @@ class ByDistance(PictureMethod):
 
     descriptor: Descriptor[Any]
     merges_copies: bool = False
-    familiar: float = 0.62
+    familiar: float = 0.7
     doubt: float = 0.06
 
     def likeness(self, first: Rows, second: Rows) -> Rows:

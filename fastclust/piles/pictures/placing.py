@@ -61,7 +61,9 @@ class PictureMethod(ABC):
             return graph_among(vectors, np.arange(len(rows)))
 
         placed = np.where(fit.own >= self.familiar, numbers[fit.labels], -1)
-        return Groups(placed, self.confidence(fit), fit.own.astype(np.float64), similarities)
+        return Groups(
+            placed, self.confidence(fit, self.familiar), fit.own.astype(np.float64), similarities
+        )
 
     def fit(
         self,
@@ -88,11 +90,11 @@ class PictureMethod(ABC):
         fits = map_threads(fit_batch, spans(len(records), BATCH), n_jobs)
         return Fit(*map(np.concatenate, zip(*fits, strict=True)))
 
-    def confidence(self, fit: Fit) -> NDArray[np.float64]:
-        """Weigh each picture's group against the next best, and against its being a stranger."""
+    def confidence(self, fit: Fit, least: float) -> NDArray[np.float64]:
+        """Weigh each picture's group against the next best, and against the `least` that belongs."""
         # Nothing speaks for a picture's being alone but that no group is near.
-        own = np.where(np.isnan(fit.own), self.familiar, fit.own).astype(np.float64)
-        rival = np.where(np.isnan(fit.own), fit.rival, np.maximum(fit.rival, self.familiar))
+        own = np.where(np.isnan(fit.own), least, fit.own).astype(np.float64)
+        rival = np.where(np.isnan(fit.own), fit.rival, np.maximum(fit.rival, least))
         return 0.5 + 0.5 * np.tanh((own - rival) / (2 * self.doubt))
 
 

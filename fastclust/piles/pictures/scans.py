@@ -41,13 +41,17 @@ class ByAffinity(PictureMethod):
         The reliability of an endless, clean text, and the number of letters that has half of it.
     same
         The least affinity at which sets that GAIC parted are joined. Less joins typefaces, and then
-        kindred scripts or languages. Within a group of GAIC's, `familiar` is enough.
+        kindred scripts or languages.
+    favor
+        How much less is enough within a group of GAIC's. More keeps the hands of one script
+        together, and then a lone page of another with them.
     """
 
     descriptor: Descriptor[Any]
     best: float
     few: int
     same: float
+    favor: float
     familiar: float
     doubt: float
 
@@ -75,7 +79,12 @@ class ByAffinity(PictureMethod):
         )
         fit = self._settle(space, records, found, settings, free=free)
         typicality = np.nan_to_num(fit.own, nan=1).astype(np.float64)
-        return Groups(fit.labels, self.confidence(fit), typicality, partial(graph_among, vectors))
+        return Groups(
+            fit.labels,
+            self.confidence(fit, self.same - self.favor),
+            typicality,
+            partial(graph_among, vectors),
+        )
 
     def _settle(
         self,
@@ -96,7 +105,7 @@ class ByAffinity(PictureMethod):
         profiles, reliability = space.profiles(members), self.reliability(members)
         likeness = self.likeness(profiles, profiles)
         if free:
-            favor = (self.same - self.familiar) * (labels == labels[:, np.newaxis])
+            favor = self.favor * (labels == labels[:, np.newaxis])
             labels = join(likeness, reliability, favor, self.same)
         own = Panel(likeness, reliability, labels).own_fit()
         if len(chosen) == len(records):
