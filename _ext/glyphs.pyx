@@ -89,13 +89,13 @@ def find_runs(const uint8_t[:, ::1] ink):
 
 
 cdef inline (float, float, float) level(const int32_t* run, float slope) noexcept nogil:
-    """Return a run's centre and length on a page turned so that lines of `slope` are level."""
+    """Return a run's center and length on a page turned so that lines of `slope` are level."""
     cdef float x = 0.5 * (run[START] + run[STOP]), y = run[ROW] + 0.5
     return x + slope * y, y - slope * x, run[STOP] - run[START]
 
 
 def measure_blobs(const int32_t[:, ::1] runs, Py_ssize_t count, float slope):
-    """Return each blob's box, area, centroid and standard deviations, on the levelled page."""
+    """Return each blob's box, area, centroid and standard deviations, on the leveled page."""
     measures = np.zeros((count, MEASURES))
     measures[:, :RIGHT], measures[:, RIGHT:AREA] = INFINITY, -INFINITY
     cdef double[:, ::1] sums = measures
@@ -280,3 +280,15 @@ def edge_histograms(const float[:, :, ::1] squares, const float[:, ::1] zones):
                 pool_rows(&planes[direction][0][0], &zones[0, 0], &sums[glyph, direction, 0, 0])
     histograms = pooled.reshape(-1, SIDE) @ np.transpose(zones)
     return histograms.reshape(count, DIRECTIONS, ZONES, ZONES)
+
+
+def sum_by_group(const float[:, ::1] rows, const Py_ssize_t[::1] groups, Py_ssize_t count):
+    """Return the sum of the rows of each of `count` groups."""
+    totals = np.zeros((count, rows.shape[1]), np.float32)
+    cdef float[:, ::1] sums = totals
+    cdef Py_ssize_t row, column
+    with nogil:
+        for row in range(rows.shape[0]):
+            for column in range(rows.shape[1]):
+                sums[groups[row], column] += rows[row, column]
+    return totals

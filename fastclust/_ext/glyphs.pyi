@@ -14,3 +14,6 @@ def draw_glyphs(
 def edge_histograms(
     squares: NDArray[np.float32], zones: NDArray[np.float32]
 ) -> NDArray[np.float32]: ...
+def sum_by_group(
+    rows: NDArray[np.float32], groups: NDArray[np.intp], count: int
+) -> NDArray[np.float32]: ...

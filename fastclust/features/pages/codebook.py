@@ -14,7 +14,7 @@ from fastclust.features.pages.shapes import HALF_TURN, group_directions
 from fastclust.features.projection import damping, principal_axes, unit_rows
 
 # More of any of these takes longer, and changes the groups no more than another seed does.
-PAGES, LETTERS, PAIRS, ROUNDS = 150, 4000, 100, 3
+PAGES, LETTERS, PAIRS, ROUNDS = 150, 4000, 200, 3
 
 Shapes = NDArray[np.float32]
 """The alphabet of a page: (as it lies or turned, shape, coordinate)."""
@@ -74,15 +74,19 @@ class Codebook:
         if self.tolerance and len(pages) > 1:
             changes = _changes(shapes, normalized(axes), rng)
             usual = float(np.square(changes).mean()) or 1
-            damp = damping(changes, self.tolerance / usual)
+            trust = (len(pages) - 1) / (len(pages) + 1)  # A few pages may all differ in script.
+            damp = damping(changes, trust * self.tolerance / usual)
             axes = damp @ self._main_axes(letters @ damp)
         letters = sample(normalized(axes))
         seeds = letters[rng.permutation(len(letters))[: self.size]]
         return {"axes": axes, "codes": group_directions(letters, seeds, ROUNDS)[0]}
 
-    def shares(self, model: Arrays, record: Arrays) -> NDArray[np.float32]:
-        """Return each code's share of each shape of a page: (as it lies or turned, shape, code)."""
-        shapes = self._normalized(_centered(record) @ model["axes"], record["weights"])
+    def shapes(self, model: Arrays, record: Arrays) -> Shapes:
+        """Return the alphabet of a page as directions, with little left of its typeface."""
+        return self._normalized(_centered(record) @ model["axes"], record["weights"])
+
+    def shares(self, model: Arrays, shapes: Shapes) -> NDArray[np.float32]:
+        """Return each code's share of each of `shapes`: (as it lies or turned, shape, code)."""
         claims: NDArray[np.float32] = np.exp(shapes @ (model["codes"].T / self.softness))
         claims /= claims.sum(axis=-1, keepdims=True) + np.float32(
             np.exp(self.reach / self.softness)
@@ -93,7 +97,6 @@ class Codebook:
         return principal_axes(letters)[1][:, : self.axes].astype(np.float32)
 
     def _normalized(self, shapes: Shapes, weights: NDArray[np.float32]) -> Shapes:
-        # Adding a multiple of the identity keeps the axes, so this is an inverse square root.
         variances, own_axes = np.linalg.eigh(shapes.mT * weights @ shapes)
         scales = np.sqrt(variances + self.floor * variances[:, -1:] + 1e-9)
         return unit_rows(shapes @ (own_axes / scales[:, np.newaxis] @ own_axes.mT))
@@ -104,7 +107,7 @@ def either_way_up(readings: NDArray[np.float32]) -> NDArray[np.float32]:
 
     The first half of a profile is what a half turn keeps, and the second is what it negates.
     """
-    return np.hstack([readings[:, 0] + readings[:, 1], readings[:, 0] - readings[:, 1]]) / 2
+    return np.hstack([readings[:, 0] + readings[:, 1], readings[:, 0] - readings[:, 1]])
 
 
 def likeness(first: NDArray[np.float32], second: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 CELL = 16  # Pixels a side of the squares in which paper and ink are measured.
 AROUND = np.ones((3, 3), np.uint8)
 BARE = 0.1  # The share of cells that are taken to hold nothing but the grain of the paper.
-MIN_CONTRAST = 24  # Grey levels between paper and the darkest part of the faintest stroke.
-GLARE = 64  # Contrast is judged against the paper's grey plus this, which mutes grain in the dark.
+MIN_CONTRAST = 24  # Gray levels between paper and the darkest part of the faintest stroke.
+GLARE = 64  # Contrast is judged against the paper's gray plus this, which mutes grain in the dark.
 SHOW_THROUGH = 0.33  # Marks under this share of the page's contrast are stains or the other side.
 
 

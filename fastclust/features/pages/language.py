@@ -1,6 +1,7 @@
 """Pages by language: which shapes of letter begin and end words, and which follow which."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from fastclust.errors import FeaturelessError
 from fastclust.features.descriptor import Arrays, Descriptor
 from fastclust.features.pages.codebook import Codebook, either_way_up
 from fastclust.features.pages.layout import find_layouts, mended
-from fastclust.features.pages.shapes import RECORD, describe_page, sum_by_group
+from fastclust.features.pages.shapes import RECORD, describe_page
 from fastclust.features.projection import unit_rows
 
 CODEBOOK = Codebook(size=32, axes=24, floor=0.1, softness=0.15, tolerance=0, reach=0)
@@ -35,37 +36,40 @@ def spelling_profiles(model: Arrays, records: Sequence[Arrays]) -> NDArray[np.fl
 def _both_ways(model: Arrays, record: Arrays) -> list[NDArray[np.float32]]:
     # A typeface biases how often each code is seen, but not where in a word. So each letter counts
     # by how far it departs from its page's mean.
-    text, spaces = record["text"], record["spaces"][:-1]
-    shares = CODEBOOK.shares(model, record)
+    text, spaces = record["text"].astype(np.intp), record["spaces"][:-1]
+    shares = CODEBOOK.shares(model, CODEBOOK.shapes(model, record))
     frequencies = np.bincount(text).astype(np.float32) / len(text)
     usual = (frequencies @ shares)[:, np.newaxis]
     surprises = (shares - usual) / np.sqrt(usual + RARE)
     surprises /= max(np.sqrt((frequencies @ surprises**2).sum(axis=1).mean()), 1e-6)
-    return [_habits(surprises[0, text], spaces), _habits(surprises[1, text[::-1]], spaces[::-1])]
+    return [_habits(surprises[0], text, spaces), _habits(surprises[1], text[::-1], spaces[::-1])]
 
 
-def _habits(letters: NDArray[np.float32], spaces: NDArray[np.bool_]) -> NDArray[np.float32]:
-    """Sum letters by their place in a word, and pairs of them: anywhere, first and last."""
-    starts = np.flatnonzero(np.r_[True, spaces])
-    lengths = np.diff(starts, append=len(letters))
-    places, length = (
-        np.arange(len(letters)) - np.repeat(starts, lengths),
-        np.repeat(lengths, lengths),
-    )
+def _habits(
+    shapes: NDArray[np.float32], text: NDArray[np.intp], spaces: NDArray[np.bool_]
+) -> NDArray[np.float32]:
+    """Sum the shapes of letters by place in a word, and their pairs: first, last and anywhere."""
+    starts = np.flatnonzero(np.concatenate([[True], spaces]))
+    lengths = np.diff(starts, append=len(text))
+    places, length = np.arange(len(text)) - starts.repeat(lengths), lengths.repeat(lengths)
     slots = PLACES * (np.minimum(length, LENGTHS) - 1) + np.minimum(places, PLACES - 1)
     following = length - 1 - places
 
+    def sums(groups: NDArray[np.intp], count: int, at: Any = slice(None)) -> NDArray[np.float32]:
+        counts = np.bincount(groups * len(shapes) + text[at], minlength=count * len(shapes))
+        return counts.reshape(count, -1).astype(np.float32) @ shapes
+
     def pairs(firsts: NDArray[np.bool_], step: int = 1) -> NDArray[np.float32]:
-        at = np.flatnonzero(firsts & (following >= step))
-        return letters[at].T @ letters[at + step]
+        at = np.flatnonzero(firsts)
+        return shapes.T @ sums(text[at], len(shapes), at + step)
 
     blocks = [
-        sum_by_group(letters, slots, LENGTHS * PLACES),
-        sum_by_group(letters, np.minimum(following, PLACES), PLACES + 1)[:PLACES],
-        pairs(places == 0),
+        sums(slots, LENGTHS * PLACES),
+        sums(np.minimum(following, PLACES), PLACES + 1)[:PLACES],
+        pairs((places == 0) & (following > 0)),
         ENDING_WEIGHT * pairs(following == 1),
-        pairs(places >= 0),
-        pairs(places >= 0, 2),
+        pairs(following > 0),
+        pairs(following > 1, step=2),
     ]
     return np.concatenate(blocks, axis=None)
 

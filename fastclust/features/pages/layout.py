@@ -60,7 +60,7 @@ class Layout(NamedTuple):
     runs, slope
         Every horizontal run of ink, and the slope that the lines have among them.
     blobs
-        The measures of each connected piece of ink, on the levelled page.
+        The measures of each connected piece of ink, on the leveled page.
     size
         The common height of a letter, in pixels.
     glyphs, lines
@@ -109,7 +109,12 @@ def mended(layout: Layout) -> Layout:
     runs = layout.runs.copy()
     runs[:, BLOB] = stacks[runs[:, BLOB]]
     blobs = loops.measure_blobs(runs, stacks.max() + 1, layout.slope)
-    glyphs, lines = _lines(blobs, size, are_letter_sized(sides(blobs)[1], size))
+    # Within the text's box, short words and uneven lines count too. Outside it lies only grain.
+    text, middles = layout.blobs[layout.glyphs], blobs[:, X : Y + 1]
+    inside = (middles > text[:, :RIGHT].min(axis=0)) & (middles < text[:, RIGHT:AREA].max(axis=0))
+    glyphs, lines = _lines(
+        blobs, size, inside.all(axis=1) & are_letter_sized(sides(blobs)[1], size)
+    )
     return layout._replace(runs=runs, blobs=blobs, glyphs=glyphs, lines=lines)
 
 

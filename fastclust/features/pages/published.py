@@ -29,4 +29,4 @@ def describe_classes(page: NDArray[np.uint8]) -> Arrays:
 PUBLISHED = Descriptor(
     "page-classes-7", describe_classes, letter_classes.fit_scales, letter_classes.scaled_features
 )
-"""Compares grey pages by the paper's descriptor, so that its experiments can be repeated."""
+"""Compares gray pages by the paper's descriptor, so that its experiments can be repeated."""

@@ -43,7 +43,7 @@ def describe_page(layouts: list[Layout], max_letters: int) -> Arrays:
     seeds = directions[:: -(-len(shapes) // ALPHABET)]
     groups = group_directions(directions, seeds, ALPHABET_ROUNDS)[1]
     _, text, counts = np.unique(groups, return_inverse=True, return_counts=True)
-    alphabet = sum_by_group(shapes, text, len(counts)) / counts[:, np.newaxis]
+    alphabet = loops.sum_by_group(shapes, text, len(counts)) / counts[:, np.newaxis]
     return {
         "alphabet": np.rint(255 * alphabet).astype(np.uint8),
         "weights": np.bincount(text, widths / widths.sum()).astype(np.float32),
@@ -70,7 +70,8 @@ def letter_shapes(layout: Layout, letters: Letters) -> NDArray[np.float32]:
     """Return each letter's edges by direction and zone, then its reach above and below.
 
     A letter is stretched halfway to a square, so that narrow and wide typefaces look alike
-    while an l still differs from a blot.
+    while an l still differs from a blot. The edges are the gradient direction features of
+    character recognition (Liu, Nakashima, Sako and Fujisawa, 2003).
     """
     boxes = layout.blobs[letters.blobs]
     middles, halves = boxes[:, X:X_SPREAD], FRAME * boxes[:, X_SPREAD:]
@@ -87,20 +88,11 @@ def letter_shapes(layout: Layout, letters: Letters) -> NDArray[np.float32]:
     return np.hstack([unit_rows(edges.reshape(-1, EDGES) ** EDGE_POWER), reaches], dtype=np.float32)
 
 
-def sum_by_group(
-    rows: NDArray[np.float32], groups: NDArray[np.intp], count: int
-) -> NDArray[np.float32]:
-    """Return the sum of the rows of each of `count` groups."""
-    members = np.zeros((count, len(rows)), np.float32)
-    members[groups, np.arange(len(rows))] = 1
-    return members @ rows
-
-
 def group_directions(
     rows: NDArray[np.float32], centers: NDArray[np.float32], rounds: int
 ) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
-    """Refine `centers` by k-means on the unit sphere; return them and each row's group."""
+    """Refine `centers` by spherical k-means (Dhillon and Modha, 2001), and group the rows."""
     for _ in range(rounds):
         groups = np.argmax(rows @ centers.T, axis=1)
-        centers = unit_rows(sum_by_group(rows, groups, len(centers)))
+        centers = unit_rows(loops.sum_by_group(rows, groups, len(centers)))
     return centers, groups

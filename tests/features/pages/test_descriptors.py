@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fastclust.errors import FeaturelessError
-from fastclust.features.embedding import embed, fit_space
+from fastclust.features.embedding import fit_space
 from fastclust.features.pages import LANGUAGE, PUBLISHED, SCRIPT
 from tests.features.pages import drawing
 
@@ -69,7 +69,7 @@ def test_a_label_shows_its_script_but_not_its_language():
 def test_one_page_or_copies_of_it_give_finite_vectors(descriptor, lines):
     record = descriptor.describe(drawing.printed(lines))
     for copies in (1, 3):
-        assert np.isfinite(embed(descriptor, [record] * copies)).all()
+        assert np.isfinite(fit_space(descriptor, [record] * copies)[1]).all()
 
 
 def test_the_record_of_a_crowded_page_is_small_and_repeatable(rng):

@@ -65,3 +65,9 @@ def test_stacks_equal_the_twin(kernels, rng):
     expected = np.unique(twin.join_stacked(boxes, 3, 14), return_inverse=True)[1]
     assert 20 < expected.max() < 100
     np.testing.assert_array_equal(kernels.join_stacked(boxes, 3, 14), expected)
+
+
+def test_rows_are_summed_by_group(kernels, rng):
+    rows, groups = rng.normal(size=(50, 19)).astype(np.float32), rng.integers(4, size=50)
+    expected = [rows[groups == group].sum(axis=0) for group in range(6)]
+    np.testing.assert_allclose(kernels.sum_by_group(rows, groups, 6), expected, atol=1e-5)
