@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from fastclust._ext import resampling
 from fastclust.features.descriptor import Arrays, Descriptor
 from fastclust.features.projection import unit_rows
-from fastclust.kernels.approximate import approximate_knn
+from fastclust.kernels import approximate_knn
 from fastclust.threads import spans
 
 # Pixels and parts along a miniature. More would tell a thumbnail from its source.
@@ -90,7 +90,7 @@ def _stack(records: Sequence[Arrays], indices: Any) -> list[NDArray[np.float32]]
     return [np.stack([record[name] for record in chosen], dtype=np.float32) for name in names]
 
 
-def _steps(miniatures: NDArray[np.float32]) -> NDArray[np.float32]:
+def _steps(miniatures: Any) -> Any:
     """Return the change down and across each 2 × 2 pixels: (miniature, direction, row, column)."""
     a, b, c, d = (miniatures[:, row::2, column::2] for row in (0, 1) for column in (0, 1))
     return np.stack([c + d - a - b, b + d - a - c], axis=1) / 2
@@ -113,6 +113,3 @@ def _agree(
     errors = np.square(_steps(one - other) / allowed).reshape(-1, 2, PARTS, side, PARTS, side)
     same_detail = errors.mean(axis=(1, 3, 5)).max(axis=(1, 2)) <= 1
     return same_detail & (np.abs(tints - other_tints).max(axis=(1, 2, 3)) <= COLOR_LEVELS)
-
-
-with_glance = _describe

@@ -39,16 +39,8 @@ class Descriptor(Generic[Decoded]):
     either_way_up
         Whether only the first half of a profile is projected, since the second changes its sign
         when the input is turned upside down.
-    categorical
-        Whether profiles are either equal or unrelated, so that equal ones are the groups.
     sample_size
         The most records that `fit` is given.
-    slack
-        A later input is familiar up to this many times the squared distance from its group's
-        center that holds most of the members.
-    sampling_error
-        Where short inputs give noisier profiles: a model and a batch of records to the squared
-        distance that chance alone puts between each profile and that of an endless input.
     """
 
     name: str
@@ -60,7 +52,4 @@ class Descriptor(Generic[Decoded]):
     length_power: float = 1.0
     denoise: bool = False
     either_way_up: bool = False
-    categorical: bool = False
     sample_size: int = 1000
-    slack: float = 1.25
-    sampling_error: Callable[[Arrays, Sequence[Arrays]], NDArray[np.float32]] | None = None

@@ -31,6 +31,77 @@ class Space(NamedTuple):
         )
 
 
+class Embedding:
+    """A collection in the space that is fitted on a sample of it.
+
+    Parameters
+    ----------
+    only
+        The indices of the records to take, in place of all.
+    room
+        The bytes in which to keep profiles, for a caller who will ask for them again.
+
+    Attributes
+    ----------
+    space, vectors
+        The fitted descriptor, and the vector of each record taken.
+    """
+
+    def __init__(
+        self,
+        descriptor: Descriptor[Any],
+        records: Sequence[Arrays],
+        seed: int = 0,
+        n_jobs: int = 1,
+        *,
+        only: NDArray[np.intp] | None = None,
+        room: int = 0,
+    ) -> None:
+        self._records, self._taken = records, np.arange(len(records)) if only is None else only
+        self._kept: dict[int, NDArray[np.float32]] = {}
+        rng = np.random.default_rng(seed)
+        shuffled = rng.permutation(len(self._taken))
+        chosen, others = map(np.sort, np.split(shuffled, [descriptor.sample_size]))
+        sample = self._read(chosen)
+        model = descriptor.fit(sample, rng)
+
+        def profile_sample(span: tuple[int, int]) -> NDArray[np.float32]:
+            return descriptor.profile(model, sample[slice(*span)])
+
+        profiles = np.concatenate(map_threads(profile_sample, spans(len(sample), BATCH), n_jobs))
+        projection = fit_projection(
+            _projected(descriptor, profiles),
+            descriptor.dimensions,
+            descriptor.whitening,
+            rng,
+            denoise=descriptor.denoise,
+        )
+        self.space = Space(descriptor, model, projection)
+        self.vectors = np.empty((len(self._taken), projection.axes.shape[1]), np.float32)
+        most_kept = room // profiles[0].nbytes
+
+        def store(rows: NDArray[np.intp], profiles: NDArray[np.float32]) -> None:
+            self.vectors[rows] = self.space.project(profiles)
+            kept = rows < most_kept
+            self._kept.update(zip(rows[kept].tolist(), profiles[kept], strict=True))
+
+        def embed_others(span: tuple[int, int]) -> None:
+            rows = others[slice(*span)]
+            store(rows, self.space.profiles(self._read(rows)))
+
+        store(chosen, profiles)
+        map_threads(embed_others, spans(len(others), BATCH), n_jobs)
+
+    def profiles(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+        """Return the profiles behind some `rows` of the vectors."""
+        if all(row in self._kept for row in rows.tolist()):
+            return np.stack([self._kept[row] for row in rows.tolist()])
+        return self.space.profiles(self._read(rows))
+
+    def _read(self, rows: NDArray[np.intp]) -> list[Arrays]:
+        return [self._records[index] for index in self._taken[rows]]
+
+
 def fit_space(
     descriptor: Descriptor[Any],
     records: Sequence[Arrays],
@@ -39,46 +110,10 @@ def fit_space(
     *,
     only: NDArray[np.intp] | None = None,
 ) -> tuple[Space, NDArray[np.float32]]:
-    """Fit `descriptor` on a sample of `records`; return the space and every record's vector.
-
-    `only` gives the indices of the records to take, in place of all.
-    """
-    taken = np.arange(len(records)) if only is None else only
-    rng = np.random.default_rng(seed)
-    shuffled = rng.permutation(len(taken))
-    chosen, others = map(np.sort, np.split(shuffled, [descriptor.sample_size]))
-    sample = [records[index] for index in taken[chosen]]
-    model = descriptor.fit(sample, rng)
-
-    def profile_sample(span: tuple[int, int]) -> NDArray[np.float32]:
-        return descriptor.profile(model, sample[slice(*span)])
-
-    profiles = np.concatenate(map_threads(profile_sample, spans(len(sample), BATCH), n_jobs))
-    projection = fit_projection(
-        _projected(descriptor, profiles),
-        descriptor.dimensions,
-        descriptor.whitening,
-        rng,
-        denoise=descriptor.denoise,
-    )
-    space = Space(descriptor, model, projection)
-    vectors = np.empty((len(taken), projection.axes.shape[1]), np.float32)
-    vectors[chosen] = space.project(profiles)
-
-    def embed_others(span: tuple[int, int]) -> None:
-        batch = others[slice(*span)]
-        vectors[batch] = space.project(space.profiles([records[index] for index in taken[batch]]))
-
-    map_threads(embed_others, spans(len(others), BATCH), n_jobs)
-    return space, vectors
+    """Return just the space and the vectors of an `Embedding`."""
+    embedding = Embedding(descriptor, records, seed, n_jobs, only=only)
+    return embedding.space, embedding.vectors
 
 
 def _projected(descriptor: Descriptor[Any], profiles: NDArray[np.float32]) -> NDArray[np.float32]:
     return profiles[:, : profiles.shape[1] // 2] if descriptor.either_way_up else profiles
-
-
-def embed(
-    descriptor: Descriptor[Any], records: Sequence[Arrays], seed: int = 0
-) -> NDArray[np.float32]:
-    """Return one vector for each record, in the space that `fit_space` finds."""
-    return fit_space(descriptor, records, seed)[1]

@@ -19,7 +19,6 @@ def across_pages(single: Descriptor[Any]) -> Descriptor[Any]:
         describe=partial(_describe, single),
         fit=partial(_fit, single),
         profile=partial(_profile, single),
-        sampling_error=single.sampling_error and partial(_sampling_error, single),
     )
 
 
@@ -54,11 +53,3 @@ def _profile(
     single: Descriptor[Any], model: Arrays, records: Sequence[Arrays]
 ) -> NDArray[np.float32]:
     return np.stack([single.profile(model, pages_of(record)).mean(axis=0) for record in records])
-
-
-def _sampling_error(
-    single: Descriptor[Any], model: Arrays, records: Sequence[Arrays]
-) -> NDArray[np.float32]:
-    assert single.sampling_error
-    errors = (single.sampling_error(model, pages_of(record)) for record in records)
-    return np.array([each.mean() / len(each) for each in errors], np.float32)

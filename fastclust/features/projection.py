@@ -1,4 +1,4 @@
-"""Principal axes of a sample, by a randomised SVD."""
+"""Principal axes of a sample, by a randomized SVD (Halko, Martinsson and Tropp, 2011)."""
 
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ SPARE_AXES = 16
 POWER_ITERATIONS = 3
 NOISE_FLOOR = 1e-8  # Axes with less than this share of the first's variance are rounding error.
 FEWEST_AXES_FOR_NOISE = 12  # With fewer, the middle axis may well be signal.
+ROWS_FOR_WHITENING = 150  # Fewer span little but their own noise, and end up all equally far apart.
 
 
 class Projection(NamedTuple):
@@ -34,7 +35,8 @@ def fit_projection(
 
     There are fewer than `dimensions` when the rows span fewer, but always at least one. With
     `denoise`, at most half of the axes that the rows could span are kept. The first one left out
-    measures the noise, and each is weighted by the share of its variance that lies above it.
+    measures the noise, and each is weighted by the share of its variance that lies above it, and
+    a small sample is whitened less.
     """
     mean = rows.mean(axis=0)
     centered = spanning = rows - mean
@@ -48,6 +50,8 @@ def fit_projection(
     spanned = int(np.count_nonzero(variances > NOISE_FLOOR * variances[0]))
     if not spanned:
         return Projection(mean, np.zeros((rows.shape[1], 1), np.float32))
+    if denoise:
+        whitening *= min(len(rows) / ROWS_FOR_WHITENING, 1) ** 0.5
     denoise = denoise and spanned >= FEWEST_AXES_FOR_NOISE
     kept = (
         min(dimensions, spanned - 1, min(rows.shape) // 2) if denoise else min(dimensions, spanned)

@@ -4,7 +4,7 @@ import pytest
 from scipy.linalg import logm
 
 from fastclust.errors import FeaturelessError
-from fastclust.features.embedding import embed
+from fastclust.features.embedding import fit_space
 from fastclust.features.texture import DEFAULT, PUBLISHED, color, structure
 from fastclust.kernels.texture import HARALICK_FEATURES
 from tests.twins import patterns
@@ -23,7 +23,7 @@ def material(rng, grain, tint=(1, 1, 1), zoom=1.0):
 
 
 def nearest_kinds(descriptor, images, kinds):
-    vectors = embed(descriptor, [descriptor.describe(image) for image in images])
+    _, vectors = fit_space(descriptor, [descriptor.describe(image) for image in images])
     return kinds[np.argmax(vectors @ vectors.T - 9 * np.eye(len(kinds)), axis=1)]
 
 
@@ -87,7 +87,7 @@ def test_images_of_any_size_give_finite_vectors(descriptor, rng):
     images = [rng.integers(0, 256, (*shape, 3), np.uint8) for shape in shapes]
     records = [descriptor.describe(image) for image in images]
     for collection in (records, records[:1], records[-1:] * 3):
-        assert np.isfinite(embed(descriptor, collection)).all()
+        assert np.isfinite(fit_space(descriptor, collection)[1]).all()
 
 
 @both

@@ -15,10 +15,10 @@ from tests.samples import LATIN, prose, scan, text_pdf, write_texts, write_weave
 def test_a_later_batch_keeps_the_numbers_and_strangers_stay_out(tmp_path, cluster, write):
     cluster(write(tmp_path / "old", [12, 20]), 2, output=tmp_path / "first")
     before = {path: path.read_bytes() for path in (tmp_path / "first").iterdir()}
-    new = write(tmp_path / "new", [5, 1, 4], start=100)
+    new = write(tmp_path / "new", [4, 1, 4], start=100)
 
     result = cluster(new, like=tmp_path / "first", output=tmp_path / "second")
-    assert result.labels.tolist() == [1] * 5 + [0] + [-1] * 4
+    assert result.labels.tolist() == [1] * 4 + [0] + [-1] * 4
     assert result.rows[-1].reason == "unlike every earlier group"
     assert {path: path.read_bytes() for path in (tmp_path / "first").iterdir()} == before
     assert (cluster(new, like=tmp_path / "second").labels == result.labels).all()

@@ -6,17 +6,23 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastclust.features.copies import find_originals
 from fastclust.features.descriptor import Arrays, Descriptor
-from fastclust.features.embedding import fit_space
+from fastclust.features.embedding import Embedding
 from fastclust.piles.method import Groups, Labels, Settings
 from fastclust.piles.pictures.affinity import Floats
-from fastclust.piles.pictures.placing import PictureMethod, Rows, cluster, graph_among
+from fastclust.piles.pictures.placing import PictureMethod, Rows, cluster, graph_among, part_further
 
-# The squared distance at which likeness is 1/2: about that of two views of one swatch. However
-# tight a group is, a picture this near is familiar.
-NEAR = 0.3
+# The squared distance at which likeness is 1/2, about that between swatches of one material. More
+# lets a tight group take in slight variants, and then other materials.
+NEAR = 1.0
+MOST_NEIGHBORS = 6  # GAIC's usual 15 reach across a group of a few swatches; fewer break it up.
+FEWEST_NEIGHBORS = 4  # With fewer, two very similar shots use up a group that was asked for.
+# A part of a group stands alone if it has this many images and this share of the pile. Smaller ones
+# are mostly one material at one distance.
+SMALLEST_PART, SMALLEST_SHARE = 8, 0.02
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,7 @@ class ByDistance(PictureMethod):
 
     descriptor: Descriptor[Any]
     merges_copies: bool = False
-    familiar: float = 0.7
+    familiar: float = 0.72
     doubt: float = 0.06
 
     def likeness(self, first: Rows, second: Rows) -> Rows:
@@ -42,18 +48,36 @@ class ByDistance(PictureMethod):
         if settings.order is not None:
             first_seen = dict.fromkeys(places[settings.order].tolist())
             settings = replace(settings, order=np.array(list(first_seen)))
-        _, vectors = fit_space(
+        vectors = Embedding(
             self.descriptor, records, settings.random_state, settings.n_jobs, only=distinct
-        )
-        found = cluster(vectors, settings)
-        typicality = found.confidence / (1 + _remoteness(vectors, found.labels))
+        ).vectors
+        labels, confidence = _find(vectors, settings)
+        typicality = confidence / (1 + _remoteness(vectors, labels))
         return Groups(
-            found.labels[places],
-            found.confidence[places],
+            labels[places],
+            confidence[places],
             typicality[places],
             partial(graph_among, vectors[places]),
             _count_copies(len(records) - len(distinct)),
         )
+
+
+def _find(vectors: Rows, settings: Settings) -> tuple[Labels, NDArray[np.float64]]:
+    """Return labels and confidence. If the caller has set nothing, look within each group too."""
+    free = not (settings.n_clusters or settings.bandwidth) and settings.resolution == "auto"
+    if settings.n_neighbors == "auto":
+        if free and len(vectors) > MOST_NEIGHBORS**2:
+            settings = replace(settings, n_neighbors=MOST_NEIGHBORS)
+        elif settings.n_clusters and len(vectors) < FEWEST_NEIGHBORS**2:
+            settings = replace(settings, n_neighbors=FEWEST_NEIGHBORS)
+    found = cluster(vectors, settings)
+    if not free:
+        return found.labels, found.confidence
+    smallest = max(SMALLEST_PART, int(SMALLEST_SHARE * len(vectors)))
+    labels, confidence = part_further(
+        vectors, found.labels, smallest, replace(settings, order=None)
+    )
+    return labels, found.confidence * confidence
 
 
 def _remoteness(vectors: Rows, labels: Labels) -> Floats:
@@ -66,7 +90,9 @@ def _remoteness(vectors: Rows, labels: Labels) -> Floats:
 
 
 def _count_copies(count: int) -> list[str]:
-    if count == 1:
-        return ["1 image is another in a different format, size or quality, and shares its group."]
-    note = f"{count:,} images are others in a different format, size or quality, and share a group."
-    return [note] if count else []
+    some = (
+        "1 image is a copy of another" if count == 1 else f"{count:,} images are copies of others"
+    )
+    return (
+        [f"{some} in a different format, size or quality; copies share a group."] if count else []
+    )

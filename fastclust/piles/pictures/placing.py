@@ -1,7 +1,8 @@
 """What scans and images share: GAIC on their vectors, and one test for strangers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 from fastclust import gaic
 from fastclust.errors import UsageError
 from fastclust.features.descriptor import Arrays, Descriptor
-from fastclust.features.embedding import Space, fit_space
+from fastclust.features.embedding import Embedding
+from fastclust.features.projection import unit_rows
 from fastclust.kernels import neighbor_graph
 from fastclust.piles.method import Groups, Labels, Settings
 from fastclust.piles.pictures.affinity import Fit, Floats, Panel
@@ -23,7 +25,8 @@ Rows = NDArray[np.float32]
 
 PANEL = 400  # Pictures that stand for all groups. Each other picture is compared with all of them.
 FEWEST_ON_PANEL = 8  # Of each group, however many groups there are.
-BATCH = 64
+ROOM = 2**28  # Bytes in which profiles are kept. Those beyond are computed again.
+BATCH = 128
 NEIGHBORS = 15
 
 
@@ -32,7 +35,7 @@ class PictureMethod(ABC):
 
     descriptor: Descriptor[Any]
     familiar: float
-    """The least affinity of a picture that belongs. More refuses strangers, and odd members too."""
+    """The least affinity of a picture that belongs. More refuses strangers, then odd members."""
     doubt: float
     """The lead in affinity over any other answer that multiplies the odds of being right by e."""
 
@@ -51,51 +54,36 @@ class PictureMethod(ABC):
         numbers, labels = np.unique(labels, return_inverse=True)
         chosen = representatives(labels, settings.random_state)
         members = [known[index] for index in chosen]
-        space, _ = fit_space(self.descriptor, members, settings.random_state, settings.n_jobs)
-        fit = self.fit(space, members, labels[chosen], records, settings.n_jobs)
+        earlier = Embedding(
+            self.descriptor, members, settings.random_state, settings.n_jobs, room=ROOM
+        )
+        profiles = earlier.profiles(np.arange(len(members)))
+        panel = Panel(self.likeness(profiles, profiles), self.reliability(members), labels[chosen])
+        vectors = np.empty((len(records), earlier.vectors.shape[1]), np.float32)
 
-        def similarities(rows: Labels) -> "csr_array":
-            batches = [rows[start:stop] for start, stop in spans(len(rows), BATCH)]
-            profiles = (space.profiles([records[row] for row in batch]) for batch in batches)
-            vectors = np.vstack([*map(space.project, profiles)])
-            return graph_among(vectors, np.arange(len(rows)))
+        def fit_batch(rows: Labels) -> Fit:
+            batch = [records[row] for row in rows]
+            later = earlier.space.profiles(batch)
+            vectors[rows] = earlier.space.project(later)
+            return panel.fit(self.likeness(later, profiles), self.reliability(batch))
 
-        placed = np.where(fit.own >= self.familiar, numbers[fit.labels], -1)
+        fit = fit_in_batches(fit_batch, len(records), settings.n_jobs)
         return Groups(
-            placed, self.confidence(fit, self.familiar), fit.own.astype(np.float64), similarities
+            np.where(fit.own >= self.familiar, numbers[fit.labels], -1),
+            self.confidence(fit.lead(self.familiar)),
+            fit.own.astype(np.float64),
+            partial(graph_among, vectors),
         )
 
-    def fit(
-        self,
-        space: Space,
-        members: Sequence[Arrays],
-        labels: Labels,
-        records: Sequence[Arrays],
-        n_jobs: int,
-    ) -> Fit:
-        """Find the best group for each of `records`, among those of `members`."""
-        profiles = space.profiles(members)
-        likeness, reliability = self.likeness(profiles, profiles), self.reliability(members)
-        if reliability is None:  # That of the usual member to its nearest.
-            nearest = np.sort(likeness)[:, -min(2, len(members))]
-            reliability = np.full(len(members), np.median(nearest))
-        panel = Panel(likeness, reliability, labels)
+    def confidence(self, lead: Floats) -> NDArray[np.float64]:
+        """Return the chance of being right, given the lead in affinity over any other answer."""
+        return 0.5 + 0.5 * np.tanh(lead.astype(np.float64) / (2 * self.doubt))
 
-        def fit_batch(span: tuple[int, int]) -> Fit:
-            batch = [records[index] for index in range(*span)]
-            return panel.fit(
-                self.likeness(space.profiles(batch), profiles), self.reliability(batch)
-            )
 
-        fits = map_threads(fit_batch, spans(len(records), BATCH), n_jobs)
-        return Fit(*map(np.concatenate, zip(*fits, strict=True)))
-
-    def confidence(self, fit: Fit, least: float) -> NDArray[np.float64]:
-        """Weigh each picture's group against the next best, and against the `least` that belongs."""
-        # Nothing speaks for a picture's being alone but that no group is near.
-        own = np.where(np.isnan(fit.own), least, fit.own).astype(np.float64)
-        rival = np.where(np.isnan(fit.own), fit.rival, np.maximum(fit.rival, least))
-        return 0.5 + 0.5 * np.tanh((own - rival) / (2 * self.doubt))
+def fit_in_batches(fit_batch: Callable[[Labels], Fit], count: int, n_jobs: int) -> Fit:
+    """Return the fit of `count` pictures, given that of any of their indices."""
+    batches = [np.arange(*span) for span in spans(count, BATCH)]
+    return Fit(*map(np.concatenate, zip(*map_threads(fit_batch, batches, n_jobs), strict=True)))
 
 
 def representatives(labels: Labels, seed: int) -> Labels:
@@ -115,6 +103,30 @@ def cluster(vectors: Rows, settings: Settings) -> gaic.Clustering:
             "different inputs that can be grouped"
         )
     return gaic.cluster(vectors, **vars(settings))
+
+
+def part_further(
+    vectors: Rows, labels: Labels, smallest: int, settings: Settings, *, by_angle: bool = False
+) -> tuple[Labels, NDArray[np.float64]]:
+    """Let GAIC part each group on its own, and each part; return the parts and their confidence.
+
+    Beside very different pictures, two similar kinds pass for one. A division stands if two of its
+    parts have at least the `smallest` size. `by_angle` compares directions from the group's center,
+    which finds more, and also cuts a mere gradation in two.
+    """
+    parts, confidence = labels.copy(), np.ones(len(labels))
+    waiting = list(range(labels.max() + 1))
+    while waiting:
+        members = np.flatnonzero(parts == waiting.pop())
+        if 2 * smallest <= len(members) < len(parts):
+            centered = vectors[members] - vectors[members].mean(axis=0)
+            finer = cluster(unit_rows(centered) if by_angle else centered, settings)
+            sizes, first = np.bincount(finer.labels), parts.max() + 1
+            if np.count_nonzero(sizes >= smallest) > 1:
+                parts[members] = first + finer.labels
+                confidence[members] *= finer.confidence
+                waiting += range(first, first + len(sizes))
+    return np.unique(parts, return_inverse=True)[1], confidence
 
 
 def graph_among(vectors: Rows, rows: Labels) -> "csr_array":
