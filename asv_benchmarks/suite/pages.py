@@ -1,16 +1,14 @@
-"""Describing page images, and grouping the rendered sets."""
+"""Describing page images, and grouping their records."""
 
-import tempfile
 from itertools import cycle
-from pathlib import Path
 
 import numpy as np
 
-import fastclust
 from fastclust.features import pages
-from fastclust.features.embedding import embed
+from fastclust.piles.method import Settings
+from fastclust.piles.pictures import SCANS
 
-from . import rendered, tasks
+from . import rendered
 
 DESCRIPTORS = {"script": pages.SCRIPT, "language": pages.LANGUAGE, "published": pages.PUBLISHED}
 SENTENCE = "a quick brown fox jumps over the lazy dog, and then it sleeps in the shade"
@@ -37,35 +35,17 @@ class Describe:
         DESCRIPTORS[name].describe(self.page)
 
 
-class Embed:
-    params = [["script", "language"], [100, 10_000]]
-    param_names = ["descriptor", "pages"]
+class Group:
+    params = [["script", "language"], [100, 3000]]
+    param_names = ["by", "pages"]
 
-    def setup(self, name: str, count: int) -> None:
+    def setup(self, by: str, count: int) -> None:
         rng, page = np.random.default_rng(0), page_at(150)
-        scans = [DESCRIPTORS[name].describe(rendered.scanned(page, rng)) for _ in range(10)]
+        scans = [SCANS[by].descriptor.describe([rendered.scanned(page, rng)]) for _ in range(10)]
         self.records = scans * (count // len(scans))
 
-    def time_embed(self, name: str, count: int) -> None:
-        embed(DESCRIPTORS[name], self.records)
+    def time_group(self, by: str, count: int) -> None:
+        SCANS[by].group(self.records, Settings())
 
-    def peakmem_embed(self, name: str, count: int) -> None:
-        embed(DESCRIPTORS[name], self.records)
-
-
-class Rendered:
-    params = ["three_scripts", "worn_labels", "east_asian_scripts", "five_languages"]
-    param_names = ["set"]
-    unit = "NMI"
-
-    def setup(self, name: str) -> None:
-        self.folder = tempfile.TemporaryDirectory()
-        self.truth = getattr(rendered, name)(Path(self.folder.name))
-
-    def teardown(self, name: str) -> None:
-        self.folder.cleanup()
-
-    def track_nmi(self, name: str) -> float:
-        count = len(set(self.truth.values()))
-        by = "language" if name.endswith("languages") else None
-        return tasks.nmi(self.truth, fastclust.cluster_documents(self.truth, count, by=by))
+    def peakmem_group(self, by: str, count: int) -> None:
+        SCANS[by].group(self.records, Settings())

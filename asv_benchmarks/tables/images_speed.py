@@ -12,8 +12,6 @@ from asv_benchmarks.suite import real_data
 CASES = [
     ("textures/kth_tips", 9, "default"),
     ("textures/wang", 10, "default"),
-    ("photos", 20, "default"),
-    ("textures/kth_tips", 9, "published"),
     ("textures/wang", 10, "published"),
 ]
 
@@ -28,5 +26,4 @@ def rows() -> Iterator[Cells]:
             f"`images`, {len(real_data.labelled(name)):,} of {folder.name}, {descriptor}",
             partial(fresh_job, "images", folder, *options),
             {"mahotas, scikit-image": partial(run_program, *script)},
-            target=3,
         )

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from asv_benchmarks.racing import Cells
-from asv_benchmarks.suite import rendered, tasks
+from asv_benchmarks.suite import picture_sets, real_data, rendered, tasks
 
 MISHAPS: dict[str, rendered.Mishap] = {
     "As they are": lambda page, rng: page,
@@ -17,22 +17,21 @@ MISHAPS: dict[str, rendered.Mishap] = {
 }
 
 
-def score(task: tasks.Task, mishap: rendered.Mishap) -> float:
+def score(pages: picture_sets.PictureSet, mishap: rendered.Mishap) -> float:
     """Group copies of a set's pages, of which half have had the `mishap`."""
     rng, truth = np.random.default_rng(0), {}
     with tempfile.TemporaryDirectory() as folder:
-        for index, (path, label) in enumerate(task.truth().items()):
+        for index, (path, label) in enumerate(real_data.labelled(str(pages.source)).items()):
             with Image.open(path) as image:
                 page = np.asarray(image.convert("L"))
             truth[rendered.save(mishap(page, rng) if index % 2 else page, Path(folder), rng)] = (
                 label
             )
-        return tasks.nmi(truth, task.cluster(folder, len(set(truth.values()))))
+        return tasks.nmi(truth, pages.cluster(folder, len(set(truth.values()))))
 
 
 def rows() -> Iterator[Cells]:
     """Yield each mishap, with a column for each set."""
-    sets = [task for task in tasks.TASKS if task.folder.startswith("scans/")]
     for name, mishap in MISHAPS.items():
-        scores = {task.name.removeprefix("Scans: "): f"{score(task, mishap):.2f}" for task in sets}
+        scores = {pages.name: f"{score(pages, mishap):.2f}" for pages in picture_sets.SCANS}
         yield {"Half of the pages": name, **scores}

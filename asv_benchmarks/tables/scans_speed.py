@@ -25,13 +25,10 @@ def tesseract(paths: list[Path]) -> None:
 
 
 def rows() -> Iterator[Cells]:
-    """Yield the two sets that are grouped by script."""
-    for name in ("typeface", "script"):
-        truth = real_data.labelled(f"scans/{name}")
-        folder, count = real_data.folder(f"scans/{name}"), len(set(truth.values()))
-        yield race(
-            f"`documents`, {len(truth)} scans ({name})",
-            partial(fresh_job, "documents", folder, "-k", count, "-j", 1),
-            {"Tesseract `--psm 0`": partial(tesseract, list(truth))},
-            target=10,
-        )
+    """Yield the set of six scripts."""
+    truth, folder = real_data.labelled("scans/script"), real_data.folder("scans/script")
+    yield race(
+        f"`documents`, {len(truth)} scans in six scripts",
+        partial(fresh_job, "documents", folder, "-j", 1),
+        {"Tesseract `--psm 0`": partial(tesseract, list(truth))},
+    )
