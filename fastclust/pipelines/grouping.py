@@ -100,9 +100,8 @@ def group(
         if not (usable := run.stage.usable(pile.rows)):
             continue
         run.progress("Grouping", 0, 1)
-        place = {record: at for at, record in enumerate(usable)}
         records = Records(run.state, usable)
-        sequence = None if grouping.bandwidth is None else _sequence(pile.rows, place, order)
+        sequence = None if grouping.bandwidth is None else _sequence(pile.rows, usable, order)
         settings = Settings(
             **vars(grouping), order=sequence, random_state=run.seed, n_jobs=run.threads
         )
@@ -115,7 +114,7 @@ def group(
             for row in pile.rows:
                 row.reason = row.reason or f"the earlier result has no {kind}"
             continue
-        answers.append(_Answer(place, found))
+        answers.append(_Answer(_places(usable), found))
         _fill(pile.rows, answers[-1], first)
         first += 0 if earlier else int(found.labels.max()) + 1
         descriptors[kind] = pile.method.descriptor.name
@@ -163,12 +162,17 @@ def _fill(rows: Sequence[Row], answer: _Answer, first: int) -> None:
             row.confidence, row.typicality = confidence[at], typicality[at]
 
 
-def _sequence(rows: Sequence[Row], place: dict[int, int], order: Order) -> NDArray[np.intp]:
+def _places(records: Sequence[int]) -> dict[int, int]:
+    return {record: at for at, record in enumerate(records)}
+
+
+def _sequence(rows: Sequence[Row], records: Sequence[int], order: Order) -> NDArray[np.intp]:
     """Return the places of the records by name or time, then page. A copy counts once."""
 
     def key(row: Row) -> tuple[Any, ...]:
         time = look_at(row.name).stamp.modified if order == "time" else 0
         return time, natural_key(row.name), row.page or 0
 
+    place = _places(records)
     ordered = sorted((row for row in rows if row.record in place), key=key)
     return np.array(list(dict.fromkeys(place[row.record or 0] for row in ordered)))
