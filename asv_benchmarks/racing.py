@@ -32,7 +32,6 @@ def race(
     ours: Callable[[], Any],
     peers: Mapping[str, Callable[[], Any]],
     *,
-    target: float = 1,
     agree: Callable[[Any, Any], bool] | None = None,
 ) -> Cells:
     """Time `ours` against the fastest of `peers`, whose answer must `agree` with ours."""

@@ -10,13 +10,12 @@ lose no recall.
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastclust._engine.codes import Codes, encode, encode_all
-from fastclust._engine.metrics import Rows, as_floats, rows_per_item, stable_order
+from fastclust._engine.codes import Codes, encode
+from fastclust._engine.metrics import rows_per_item, stable_order
 from fastclust._engine.ranking import Ranked, Rankings, in_pieces
 from fastclust._engine.screening import (
     CODE_SPEEDUP,
@@ -61,19 +60,6 @@ def search_cells(seed: int, codes: Codes, answer: Rankings, threads: int) -> Non
     sample = np.sort(rng.choice(len(codes), min(SAMPLE_ROWS, len(codes)), replace=False))
     sample, neighbors = codes.sources[sample], _exact_neighbors(codes, sample, answer.size, threads)
     _Cells(codes, answer.size + 1, rng, threads).search(answer, sample, neighbors, threads)
-
-
-def fit_centers(
-    table: NDArray[Any], count: int, rng: np.random.Generator, threads: int
-) -> NDArray[Any]:
-    """Return up to `count` k-means centers of a finite table, in its own dtype."""
-    drawn = rng.choice(len(table), min(count * TRAINING_ROWS, len(table)), replace=False)
-    rows = Rows(as_floats(table[np.sort(drawn)], "rows"), "euclidean")
-    codes = encode_all(rows, threads)
-    homes = _nearest(codes, _k_means(codes, count, rng, threads), threads)[0]
-    sizes = np.bincount(homes)
-    means = distances.sum_points(rows, homes, len(sizes))[sizes > 0] / sizes[sizes > 0, None]
-    return (means if table.dtype.kind == "f" else np.rint(means)).astype(table.dtype)
 
 
 def _exact_neighbors(

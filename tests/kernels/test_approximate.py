@@ -80,16 +80,6 @@ def test_a_selection_gives_the_answer_of_its_copy(small_cells, rng, kind, metric
     assert_array_equal(found, approximate_knn(copy, 7, metric=metric))
 
 
-@pytest.mark.parametrize("dtype", [np.int8, np.float32])
-def test_centers_lie_among_their_rows(rng, dtype):
-    X = (rng.normal(size=(900, 12)) + rng.choice([-50, 50], size=(900, 1))).astype(dtype)
-    one, three = (cells.fit_centers(X, 8, np.random.default_rng(1), n) for n in (1, 3))
-    assert_array_equal(one, three)
-    assert one.dtype == dtype
-    assert_allclose(abs(one), 50, atol=4)
-    assert len(np.unique(np.sign(one))) == 2
-
-
 def test_bad_input_is_named(small_cells):
     with pytest.raises(ValueError, match=r"NaN at \[0, 0\]"):
         approximate_knn(np.full((9, 2), np.nan), 1)
