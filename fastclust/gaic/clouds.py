@@ -13,7 +13,7 @@ from fastclust._engine.metrics import stable_order
 from fastclust.gaic.choice import BULK, POWER
 from fastclust.gaic.linkage import Floats, Indices, best_nodes, sums
 from fastclust.gaic.tree import Tree
-from fastclust.gaic.valleys import Mask, Sample
+from fastclust.gaic.valleys import Mask, Points
 
 # No part of a featureless cloud is believed more than the first, plus the second over the
 # dimension and the third over the rows. A lower bar finds fainter groups, and halves more clouds.
@@ -23,7 +23,7 @@ LARGE_PARTS = 3  # The most believable ones are searched for a valley too. More 
 # overlapping clouds, and more kinds within a kind.
 CLOSE_CALL = 0.65
 
-Sampler = Callable[[Indices], Sample]
+Sampler = Callable[[Indices], Points]
 """Takes some distinct rows."""
 
 

@@ -15,7 +15,7 @@ from fastclust.gaic.graph import neighborhoods
 from fastclust.gaic.linkage import Indices, best_nodes
 from fastclust.gaic.task import Answer, Task
 from fastclust.gaic.tree import Tree, grow_tree
-from fastclust.gaic.valleys import Sample
+from fastclust.gaic.valleys import Points
 from fastclust.kernels import complete_linkage, knn, merge_clusters
 
 # With k given, an island this much smaller than the median row's is a stray, which takes no group.
@@ -36,7 +36,7 @@ def solve(task: Task, count: int | None) -> Answer:
     del indices, distances, allowed
 
     tree = grow_tree(near, count or 1, task.seed, task.threads)
-    sample = partial(Sample, task, masses, grain)
+    sample = partial(Points, task, masses, grain)
     worths = choice.worths(tree)
     worths = worths if count else without_unions(tree, worths, sample)
     groups = join_featureless(tree, choice.best_groups(tree, worths), sample)

@@ -27,7 +27,7 @@ VOID_SHARE = 0.16
 VOID_PAIRS, VOID_ROWS, VOID_NEIGHBOR = 64, 1024, 3
 
 
-class Sample:
+class Points:
     """Some distinct rows of a table, as points of a Euclidean space."""
 
     def __init__(self, task: Task, masses: Floats, grain: float, rows: Indices) -> None:
