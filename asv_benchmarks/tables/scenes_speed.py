@@ -44,7 +44,7 @@ def collection_rows(scratch: Path, step: int) -> Iterator[Cells]:
 
     sample = photos[: SAMPLE // step]
     for program, peer, given, needs in [
-        ("OpenCV's SIFT alone, 1,000 keypoints at 512 px", "opencv_sift", photos, ["cv2"]),
+        ("OpenCV's SIFT alone, 1,000 keypoints at 512 px", "opencv_sift", photos[::4], ["cv2"]),
         ("DINOv2-small, embedding alone", "dinov2", sample, ["torch", "transformers"]),
         ("COLMAP, extraction alone", "colmap", sample, ["pycolmap"]),
     ]:

@@ -97,7 +97,8 @@ def _rectified_overlap(
     canvas = np.array([[step, 0, low[0]], [0, step, low[1]], [0, 0, 1]])
     width, height = np.ceil((high - low) / step).astype(int).tolist()
     view = _describe(first, canvas, (width, height))
-    return geometric_response(_describe(second, mapping @ canvas, (width, height)), view, settings)
+    endings = _describe(second, mapping @ canvas, (width, height))
+    return geometric_response(endings, view, settings, doubted=True)
 
 
 def _rough_map(before: NDArray[Any], after: NDArray[Any]) -> Affine | None:

@@ -60,10 +60,13 @@ def counted_response(endings: View, view: View, settings: Settings) -> Overlap:
     return Overlap(float(len(places)), len(places), _shown(places, view, endings))
 
 
-def geometric_response(endings: View, view: View, settings: Settings) -> Overlap | None:
+def geometric_response(
+    endings: View, view: View, settings: Settings, *, doubted: bool = False
+) -> Overlap | None:
     """Weigh the matches that agree in geometry, leaving out overlays.
 
     The evidence of a borderline pair is under the threshold. None is less than even that.
+    No first look at a `doubted` pair is conclusive.
     """
     matches, threshold = correspond(view, endings, settings.metric), settings.least_evidence
     least = BORDERLINE * threshold
@@ -78,9 +81,9 @@ def geometric_response(endings: View, view: View, settings: Settings) -> Overlap
         matches, least = matches.only(~overlay), threshold
     else:
         return None
-    if evidence < CONCLUSIVE * threshold:
+    if doubted or evidence < CONCLUSIVE * threshold:
         evidence = verified_evidence(matches, consensus, view, endings, settings.metric)
-    if not evidence > least or not is_rigid(consensus, weights):
+    if not evidence > least or (evidence > threshold and not is_rigid(consensus, weights)):
         return None
     places = consensus.motions[:4, (consensus.errors < INLIER) | (consensus.support >= NEIGHBORS)].T
     return Overlap(evidence, len(places), _shown(places, view, endings))
