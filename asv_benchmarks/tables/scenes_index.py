@@ -1,13 +1,14 @@
-"""The competition alone, on generated neurons and one thread. Each size has its own process."""
+"""The competition alone, on generated neurons, in processor time. Each size has its own process."""
 
 import json
 import sys
+import time
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from asv_benchmarks.processes import memory, run_program
-from asv_benchmarks.racing import Cells, best_time, duration
+from asv_benchmarks.racing import Cells, duration
 from asv_benchmarks.suite.scenes import KIND, generated_competition, generated_weights
 from fastclust.osom.settings import Settings
 
@@ -20,15 +21,17 @@ def measure(size: int) -> tuple[float, float, float]:
     competition = generated_competition(size)
     (photos,) = generated_weights(Settings.batch_size, np.random.default_rng(2), size // KIND)
 
-    def winners(rows: np.ndarray) -> list[list[int]]:
-        return competition.winners(rows, Settings.n_candidates, center=True, n_jobs=1)
+    def winners(rows: np.ndarray) -> tuple[float, list[list[int]]]:
+        start = time.process_time()
+        found = competition.winners(rows, Settings.n_candidates, center=True, n_jobs=1)
+        return (time.process_time() - start) / len(rows), found
 
-    winners(photos[:2])  # Makes the sketches.
-    seconds, found = best_time(lambda: winners(photos))
+    winners(photos[:CHECKED])  # Makes the sketches.
+    seconds, found = winners(photos)
     competition.use(None)
-    exact_seconds, exact = best_time(lambda: winners(photos[:CHECKED]))
+    exact_seconds, exact = winners(photos[:CHECKED])
     shared = sum(len(set(a) & set(b)) for a, b in zip(found, exact, strict=False))
-    return seconds / len(photos), exact_seconds / CHECKED, shared / sum(map(len, exact))
+    return seconds, exact_seconds, shared / sum(map(len, exact))
 
 
 def rows(sizes: Sequence[int] = SIZES) -> Iterator[Cells]:

@@ -14,7 +14,7 @@ from fastclust import score
 from fastclust.io.results import read_clusters
 from fastclust.threads import thread_count
 
-SIZES = (1_000, 10_000)  # Pass 100_000 to `rows` too, if there is a quarter of an hour to spare.
+SIZES = (5_000,)  # `rows` takes others. 100,000 need a quarter of an hour.
 LARGE_GROUP = 20  # The OSOM paper scores groups of this many photos or more.
 
 
