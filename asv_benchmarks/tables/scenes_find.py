@@ -19,7 +19,7 @@ from fastclust.io.state import STATE_NAME, State
 HELD_OUT = {"buildings": "Houses", "objects": "Objects", "landmarks": "Landmarks (model-labelled)"}
 STRANGERS = 100
 LARGE = 100_000
-TIMED = 100
+TIMED = 50
 
 
 def split() -> tuple[dict[Path, str], dict[str, list[Path]]]:
@@ -61,7 +61,7 @@ def pad(output: Path, size: int) -> None:
 
 
 def rows() -> Iterator[Cells]:
-    """Score each kind of query, then time the command on one thread."""
+    """Score each kind of query, then take the processor time of the command."""
     truth, queries = split()
     asked = [path for paths in queries.values() for path in paths]
     with tempfile.TemporaryDirectory() as output:
@@ -81,7 +81,7 @@ def rows() -> Iterator[Cells]:
         pad(Path(output), LARGE)
         some = asked[:: len(asked) // TIMED]
         one, many = (
-            min(run_fastclust("find", output, *photos, "-j", 1).seconds for _ in range(2))
+            run_fastclust("find", output, *photos, "-j", 1).cpu_seconds
             for photos in (some[:1], some)
         )
     blank = dict.fromkeys(["Queries", "First hit right", "Verified", "Verified but wrong"], "")

@@ -77,7 +77,10 @@ def look_closer(first: Gray, second: Gray, rough: Overlap, settings: Settings) -
     found, threshold = _rectified_overlap(first, second, rough, settings), settings.least_evidence
     if found and threshold / MARGINAL < found.evidence < threshold * MARGINAL:
         found = _rectified_overlap(first, second, found, settings)
-    return found if found and found.evidence > threshold else None
+    if not found or found.evidence <= threshold:
+        return None
+    # More keypoints give more evidence. Among the other links, this one only just holds.
+    return found._replace(evidence=min(found.evidence, threshold * MARGINAL))
 
 
 def _rectified_overlap(

@@ -66,7 +66,7 @@ def geometric_response(
     """Weigh the matches that agree in geometry, leaving out overlays.
 
     The evidence of a borderline pair is under the threshold. None is less than even that.
-    No first look at a `doubted` pair is conclusive.
+    A `doubted` pair, described anew, is judged by the homography alone.
     """
     matches, threshold = correspond(view, endings, settings.metric), settings.least_evidence
     least = BORDERLINE * threshold
@@ -83,7 +83,9 @@ def geometric_response(
         return None
     if doubted or evidence < CONCLUSIVE * threshold:
         evidence = verified_evidence(matches, consensus, view, endings, settings.metric)
-    if not evidence > least or (evidence > threshold and not is_rigid(consensus, weights)):
+    if not evidence > least:
+        return None
+    if not doubted and evidence > threshold and not is_rigid(consensus, weights):
         return None
     places = consensus.motions[:4, (consensus.errors < INLIER) | (consensus.support >= NEIGHBORS)].T
     return Overlap(evidence, len(places), _shown(places, view, endings))
