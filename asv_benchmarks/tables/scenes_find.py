@@ -78,6 +78,7 @@ def rows() -> Iterator[Cells]:
                 "Verified but wrong": str(wrong),
                 "Time": "",
             }
+        run_fastclust("find", output, *asked[:3])  # Compiles the kernels.
         pad(Path(output), LARGE)
         some = asked[:: len(asked) // TIMED]
         one, many = (

@@ -12,7 +12,7 @@ from fastclust.threads import map_threads
 # Weak links between two large, well-knit groups are more likely a poster, a passing bus or a row
 # of like windows than an overlap. Together they must be worth a share of a typical link within
 # them. A larger share parts more neighbors in a street, and more sides of one building.
-WORTH = 0.35
+WORTH = 1 / 3
 LARGE = 4
 WELL_KNIT = 1.25  # Links for each photo. A chain, such as a walk along a street, has fewer.
 HIGHEST_STANDARD = 60.0  # A burst of like shots must not demand that the next view be as alike.
