@@ -56,7 +56,7 @@ class Reading(NamedTuple):
         return SCANS[self.by or "script"]
 
 
-class Rows(NamedTuple):
+class DocumentRows(NamedTuple):
     """Every row in the order of the files, and whether PDFs were `rendered` without exception."""
 
     rows: list[Row]
@@ -64,14 +64,14 @@ class Rows(NamedTuple):
     notes: list[str]
 
 
-def read_rows(run: Run, reading: Reading) -> Rows:
+def read_rows(run: Run, reading: Reading) -> DocumentRows:
     """Describe the files of a run."""
     files = run.files()
     plain = [file for file in files if file.kind not in ("picture", "pdf", "table")]
     reader = readers.text_reader(reading.texts.descriptor, reading.encoding)
     rows = run.stage.describe(plain, reader)
     if len(plain) == len(files):
-        return Rows(rows, False, [])
+        return DocumentRows(rows, False, [])
     for table in (file for file in files if file.kind == "table"):
         rows += _records(run, table, reading)
     paged = [file for file in files if file.kind in ("picture", "pdf")]
@@ -83,7 +83,9 @@ def read_rows(run: Run, reading: Reading) -> Rows:
     return found._replace(rows=rows)
 
 
-def _pictures_and_pdfs(run: Run, inputs: list[Input], reading: Reading, text: str | None) -> Rows:
+def _pictures_and_pdfs(
+    run: Run, inputs: list[Input], reading: Reading, text: str | None
+) -> DocumentRows:
     """Read each as text if it can be, and else as an image. `text` names a text beside them."""
     pdfs = [each for each in inputs if each[0].kind == "pdf"]
     layers = {}
@@ -96,7 +98,7 @@ def _pictures_and_pdfs(run: Run, inputs: list[Input], reading: Reading, text: st
     only_garbled = all(each in layers and layers[each].reason == readers.GARBLED for each in scans)
     if only_garbled and not reading.has_earlier_scans and (text or _example(typed.values())):
         # With no scans to join, they would only repeat the groups of the texts.
-        return Rows(list(layers.values()), False, [])
+        return DocumentRows(list(layers.values()), False, [])
 
     if reading.as_one_kind and text:
         # A few scans nearly always show a mix, which spares the wait for all of them.
@@ -106,8 +108,8 @@ def _pictures_and_pdfs(run: Run, inputs: list[Input], reading: Reading, text: st
         _refuse_mix(text, images)
         if (scan := _example(images)) and _example(typed.values()):
             note = f"{scan} is a scan, so for -k all PDFs were compared as page images."
-            return Rows(images + _images(run, list(typed), reading), True, [note])
-    return Rows([*typed.values(), *images], reading.render and bool(pdfs), [])
+            return DocumentRows(images + _images(run, list(typed), reading), True, [note])
+    return DocumentRows([*typed.values(), *images], reading.render and bool(pdfs), [])
 
 
 def _pages(run: Run, files: Sequence[File]) -> list[Input]:

@@ -10,14 +10,14 @@ from typing import Any, Self, TypeAlias, TypedDict
 from fastclust._checks import integer
 from fastclust.errors import FastclustError, UsageError
 from fastclust.io.finding import PathLike, absolute
-from fastclust.io.inputs import Inputs
+from fastclust.io.inputs import InputRequest
 from fastclust.io.outcome import Job, Outcome, Row
 from fastclust.io.owned import locked
 from fastclust.io.permissions import OPEN, Readers
 from fastclust.io.roster import Keys, Roster, id_keys, read_given
 from fastclust.io.sorting import sort_into
 from fastclust.io.state import State
-from fastclust.pipelines.collection import Request, gather
+from fastclust.pipelines.collection import InputRequest, gather
 from fastclust.pipelines.naming import Naming, state_in
 from fastclust.pipelines.result import Result, keep_edited_table, open_state
 from fastclust.pipelines.settling import Members, Settler, Similarities
@@ -41,7 +41,7 @@ class RunOptions(TypedDict, total=False):
         default nothing is kept.
     names
         Names for some inputs: a table, a folder of named subfolders, or a mapping from path or id
-        to name. Inputs with one name share a group, and the others follow their neighbors.
+        to name. InputRequest with one name share a group, and the others follow their neighbors.
     add, forget
         What becomes of the earlier inputs of `output` that this call lacks: they stay in, or are
         dropped. With neither, such a call is refused.
@@ -106,7 +106,9 @@ class Run:
             if self.job == "vectors":
                 self.state.upgrade()
                 sources = list(map(absolute, self._paths))
-                self._begin(Inputs(sources=sources, permissions=Readers(self.output).of(sources)))
+                self._begin(
+                    InputRequest(sources=sources, permissions=Readers(self.output).of(sources))
+                )
             self._closing = stack.pop_all()
         self.stage = Stage(self.state, self.threads, self._options.get("executor"), self.progress)
         return self
@@ -120,7 +122,9 @@ class Run:
         exclude = options.get("exclude") or ()
         exclude = [exclude] if isinstance(exclude, str) else list(exclude)
         sources = list(map(absolute, self._paths))
-        request = Request(sources, exclude, options.get("add", False), options.get("forget", False))
+        request = InputRequest(
+            sources, exclude, options.get("add", False), options.get("forget", False)
+        )
         self._files, inputs = gather(self.stage, request, self._outputs)
         if not self._files:
             raise FastclustError(
@@ -202,7 +206,7 @@ class Run:
         self.progress("Writing", 1, 1)
         return result
 
-    def _begin(self, inputs: Inputs) -> None:
+    def _begin(self, inputs: InputRequest) -> None:
         """Make the first changes to the state, once nothing speaks against the run."""
         self._permissions = inputs.permissions
         self.state.restrict(inputs.permissions)

@@ -15,7 +15,7 @@ from fastclust.io.finding import PathLike, natural_key
 from fastclust.io.outcome import Outcome, Row
 from fastclust.io.roster import row_keys
 from fastclust.io.tables.columns import Column, is_series
-from fastclust.io.tables.vectors import Choices, Settings, read_table
+from fastclust.io.tables.vectors import Choices, Hints, read_table
 from fastclust.pipelines.grouping import Grouping
 from fastclust.pipelines.result import Result
 from fastclust.pipelines.run import Run, RunOptions
@@ -72,7 +72,7 @@ def cluster_vectors(
         and metric == "precomputed"
     ):
         raise UsageError("precomputed distances cannot be standardized")
-    settings = Settings(header, id_column, decimal, drop, encoding)
+    settings = Hints(header, id_column, decimal, drop, encoding)
     (ids, vectors, reading), columns = read_table(Path(path), settings, run.threads)
     keys = row_keys(ids, vectors)  # Before scaling, by which one new row would change them all.
     notes = [reading, *_rescale(vectors, columns, scale, metric)]

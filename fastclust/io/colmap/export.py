@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fastclust.io.colmap.photos import Layout, Photo, inspect, lay_out
+from fastclust.io.colmap.photos import ImageNames, Photo, inspect, lay_out
 from fastclust.io.colmap.scripts import SCRIPT, Plan, command, overall_script, scene_script
 from fastclust.io.colmap.stand_ins import drop_edited_links, write_masks, write_stand_ins
 from fastclust.io.outcome import Outcome
@@ -116,7 +116,9 @@ def _bridges(outcome: Outcome, pairs: list[tuple[int, int]]) -> Iterator[tuple[i
             yield from itertools.product(part[:BRIDGE_PHOTOS], main[:BRIDGE_PHOTOS])
 
 
-def _lay_out(owned: OwnedFolder, photos: set[Photo], state: State, n_jobs: int | None) -> Layout:
+def _lay_out(
+    owned: OwnedFolder, photos: set[Photo], state: State, n_jobs: int | None
+) -> ImageNames:
     """Name the photos as earlier runs did, and make a file wherever a name leads to none."""
     earlier = state.setting("colmap") or first_export(owned.folder)
     base = Path(earlier["base"]) if earlier else None
@@ -141,7 +143,7 @@ def first_export(folder: Path) -> dict[str, Any] | None:
 
 
 def _write_masks(
-    owned: OwnedFolder, layout: Layout, masks: dict[Photo, str | None], n_jobs: int | None
+    owned: OwnedFolder, layout: ImageNames, masks: dict[Photo, str | None], n_jobs: int | None
 ) -> bool:
     """Write a mask for every photo of a scene if any has one, and tell whether so."""
     if has_masks := any(masks.values()):
@@ -160,7 +162,7 @@ def _write_masks(
 def _write_lists(
     owned: OwnedFolder,
     folder: str,
-    layout: Layout,
+    layout: ImageNames,
     photos: set[Photo],
     pairs: list[tuple[Photo, Photo]],
 ) -> Plan:

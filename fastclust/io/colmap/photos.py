@@ -52,7 +52,7 @@ class Photo(NamedTuple):
         return self.path.suffix.lower() in self.suffixes
 
 
-class Layout(NamedTuple):
+class ImageNames(NamedTuple):
     """The folder that names are made from, the one that they lead from now, and the names."""
 
     base: Path
@@ -80,7 +80,7 @@ def inspect(name: str) -> Photo:
 
 def lay_out(
     photos: Sequence[Photo], staging: Path, base: Path | None, n_jobs: int | None
-) -> Layout:
+) -> ImageNames:
     """Name `photos` from an earlier `base`, if that still applies. Stand-ins go in `staging`."""
     if base is None or not (base == staging or any(base in each.path.parents for each in photos)):
         base = _choose_base(photos, staging)
@@ -90,7 +90,7 @@ def lay_out(
     root = staging if lacking and not _is_safe(staging, base) else base
     for photo, name in zip(lacking, map_threads(_stand_in_name, lacking, n_jobs), strict=True):
         names[photo] = (staging / name).relative_to(root).as_posix()
-    return Layout(base, root, names)
+    return ImageNames(base, root, names)
 
 
 def _choose_base(photos: Sequence[Photo], staging: Path) -> Path:

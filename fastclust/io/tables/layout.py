@@ -11,7 +11,7 @@ from fastclust.io.tables.sheets import Cells, TableError, body
 MOSTLY = 0.75
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     """The rows above a table, its headings if any, its first row of data, and its columns."""
 
     titles: list[Cells]
@@ -20,7 +20,7 @@ class Layout(NamedTuple):
     columns: list[Column]
 
 
-def find_layout(rows: list[Cells], header: bool | None) -> Layout:
+def find_layout(rows: list[Cells], header: bool | None) -> TableLayout:
     """Work out the layout from the first rows, as far as `header` leaves it open."""
     width = max(
         statistics.mode(len(row.cells) for row in part) for part in (rows[::-1], body(rows))
@@ -44,7 +44,7 @@ def find_layout(rows: list[Cells], header: bool | None) -> Layout:
         heading = top if headings else None
         if heading or (any(cells) and (at < width or not any(map(is_value, cells)))):
             columns.append(Column(at, heading, kind_of(cells, is_first=not columns), cells))
-    return Layout(rows[:start], headings, data[0], columns)
+    return TableLayout(rows[:start], headings, data[0], columns)
 
 
 def _by_column(rows: list[Cells]) -> list[list[str]]:

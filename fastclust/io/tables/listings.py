@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from fastclust.errors import FastclustError
 from fastclust.io.results import unescape
 from fastclust.io.tables.sheets import Cells, Sheet, TableError, open_sheet, open_table, reading
-from fastclust.io.tables.vectors import Settings, read_table
+from fastclust.io.tables.vectors import Hints, read_table
 from fastclust.io.text import decode_text
 
 # The headings that each column may have, in order of preference.
@@ -38,7 +38,7 @@ class NameRow(NamedTuple):
     cluster: int | None = None
 
 
-class Records(NamedTuple):
+class Listing(NamedTuple):
     """A table's headings, the place of the one asked for, its later rows, and its encoding."""
 
     headings: list[str]
@@ -127,7 +127,7 @@ def read_names(
 
 def read_records(
     path: str | os.PathLike[str], field: str, *, encoding: str | None = None
-) -> Records:
+) -> Listing:
     """Return the rows of a table below the heading `field`, in any case and with any padding."""
     wanted = field.strip().casefold()
     with open_table(Path(path)) as file:
@@ -137,7 +137,7 @@ def read_records(
             raise TableError(f"no column is headed {field!r}; the first row is {first or 'empty'}")
         column = _headings(header).index(wanted)
         rows = list(_rows_below(sheet, header, len(header.cells)))
-    return Records([cell.strip() for cell in header.cells], column, rows, sheet.encoding)
+    return Listing([cell.strip() for cell in header.cells], column, rows, sheet.encoding)
 
 
 def read_embeddings(path: str | os.PathLike[str]) -> tuple[list[str], NDArray[np.floating]]:
@@ -146,7 +146,7 @@ def read_embeddings(path: str | os.PathLike[str]) -> tuple[list[str], NDArray[np
     The archive holds `paths` and `vectors`. Relative paths start from the file's folder.
     """
     path = Path(path)
-    (names, vectors, _), _ = read_table(path, Settings(id_heading="path"), n_jobs=1)
+    (names, vectors, _), _ = read_table(path, Hints(id_heading="path"), n_jobs=1)
     with reading(path):
         if names == list(map(str, range(len(names)))):
             raise TableError(

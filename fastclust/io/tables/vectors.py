@@ -33,7 +33,7 @@ class VectorTable(NamedTuple):
     reading: str
 
 
-class Settings(NamedTuple):
+class Hints(NamedTuple):
     """What is known of a table; see `read_vectors`. Of several ids, `id_heading` is preferred."""
 
     header: bool | None = None
@@ -79,12 +79,10 @@ def read_vectors(
     FastclustError
         If a cell is empty or not a finite number, or the table can be read in two ways.
     """
-    return read_table(Path(path), Settings(header, id_column, decimal, drop, encoding), n_jobs)[0]
+    return read_table(Path(path), Hints(header, id_column, decimal, drop, encoding), n_jobs)[0]
 
 
-def read_table(
-    path: Path, settings: Settings, n_jobs: int | None
-) -> tuple[VectorTable, list[Column]]:
+def read_table(path: Path, settings: Hints, n_jobs: int | None) -> tuple[VectorTable, list[Column]]:
     """Return what `read_vectors` does, and the columns of a table that the vectors came from."""
     if settings.decimal is not None and settings.decimal not in MARKS:
         raise UsageError(f"the decimal mark must be '.' or ','; got {settings.decimal!r}")
@@ -108,7 +106,7 @@ def read_table(
     return VectorTable(ids, vectors, sentence), columns
 
 
-def _open_source(file: BinaryIO, settings: Settings, stack: ExitStack) -> "Delimited | Parquet":
+def _open_source(file: BinaryIO, settings: Hints, stack: ExitStack) -> "Delimited | Parquet":
     # Imported here, so that a NumPy file does not wait for Arrow.
     from fastclust.io.tables.delimited import Delimited
     from fastclust.io.tables.parquet import Parquet
@@ -119,7 +117,7 @@ def _open_source(file: BinaryIO, settings: Settings, stack: ExitStack) -> "Delim
 
 
 def _read(
-    source: "Delimited | Parquet", settings: Settings, drop: list[str], n_jobs: int | None
+    source: "Delimited | Parquet", settings: Hints, drop: list[str], n_jobs: int | None
 ) -> tuple[VectorTable, list[Column]]:
     id_column = None if settings.id_column is None else str(settings.id_column)
     roles = find_roles(source.columns, id_column, drop, settings.id_heading)

@@ -20,7 +20,7 @@ AXIS_TEXTS = 100  # Of a group, from which its principal axis is found.
 HALVING_MOVES = 3
 
 
-class _Graph(NamedTuple):
+class _Neighbors(NamedTuple):
     """What `evolve` reads of a SciPy array, whose import would take longer than the search."""
 
     data: Rows
@@ -48,7 +48,7 @@ def find_pieces(sample: Sample, settings: Settings) -> Labels:
     weaker, stronger = np.sort([edges[rows, columns], edges[columns, rows]], axis=0)
     weights = weaker + ONE_SIDED * (stronger - weaker)
     return evolve(
-        _Graph(weights, columns, rows.searchsorted(np.arange(count + 1)), edges.shape),
+        _Neighbors(weights, columns, rows.searchsorted(np.arange(count + 1)), edges.shape),
         resolution=max(count / TEXTS_PER_RESOLUTION, LOWEST_RESOLUTION),
         random_state=settings.random_state,
         n_jobs=settings.n_jobs,
