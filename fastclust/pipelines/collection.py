@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fastclust.errors import FastclustError
 from fastclust.io.finding import LITTER, PathLike, find_files
-from fastclust.io.inputs import InputRequest
+from fastclust.io.inputs import Inputs
 from fastclust.io.permissions import Readers
 from fastclust.io.state import State
 from fastclust.pipelines.stage import Stage
@@ -27,10 +27,10 @@ class InputRequest(NamedTuple):
 
 def gather(
     stage: Stage, request: InputRequest, outputs: Sequence[PathLike]
-) -> tuple[list[File], InputRequest]:
+) -> tuple[list[File], Inputs]:
     """Find and identify a run's files, and list them for storing; or refuse, changing nothing."""
     state, (sources, exclude, add, forget) = stage.state, request
-    earlier = InputRequest() if forget else InputRequest.read(state)
+    earlier = Inputs() if forget else Inputs.read(state)
     if add:
         sources = list(dict.fromkeys([*filter(os.path.exists, earlier.sources), *sources]))
         exclude = list(dict.fromkeys([*earlier.exclude, *exclude]))
@@ -55,7 +55,7 @@ def gather(
         sources = list(dict.fromkeys([*filter(kept.__contains__, earlier.sources), *sources]))
         mounts |= kept.intersection(earlier.mounts)
         permissions = permissions.narrowed(earlier.permissions)
-    return files, InputRequest(
+    return files, Inputs(
         [file.path for file in read],
         [file.digest for file in read],
         [file.kind for file in read],
@@ -66,9 +66,7 @@ def gather(
     )
 
 
-def missed(
-    state: State, earlier: InputRequest, sources: list[str], digests: list[bytes]
-) -> list[File]:
+def missed(state: State, earlier: Inputs, sources: list[str], digests: list[bytes]) -> list[File]:
     """Return the earlier inputs with work in `state` that are neither in `digests` nor deleted."""
     if not (lacking := set(earlier.digests).difference(digests)):
         return []
@@ -81,7 +79,7 @@ def missed(
     ]
 
 
-def loss(state: State, earlier: InputRequest, away: list[File]) -> str:
+def loss(state: State, earlier: Inputs, away: list[File]) -> str:
     """Say what would be lost."""
     example = away[0].path
     return (
@@ -94,7 +92,7 @@ def loss(state: State, earlier: InputRequest, away: list[File]) -> str:
 class _Disks:
     """Looks at where the earlier inputs were."""
 
-    def __init__(self, earlier: InputRequest, sources: list[str], *, any_read: bool) -> None:
+    def __init__(self, earlier: Inputs, sources: list[str], *, any_read: bool) -> None:
         self._named, self._mounts = set(sources), set(earlier.mounts)
         self._sources = self._named.union(earlier.sources)
         self._any_read = any_read

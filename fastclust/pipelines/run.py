@@ -10,7 +10,7 @@ from typing import Any, Self, TypeAlias, TypedDict
 from fastclust._checks import integer
 from fastclust.errors import FastclustError, UsageError
 from fastclust.io.finding import PathLike, absolute
-from fastclust.io.inputs import InputRequest
+from fastclust.io.inputs import Inputs
 from fastclust.io.outcome import Job, Outcome, Row
 from fastclust.io.owned import locked
 from fastclust.io.permissions import OPEN, Readers
@@ -41,7 +41,7 @@ class RunOptions(TypedDict, total=False):
         default nothing is kept.
     names
         Names for some inputs: a table, a folder of named subfolders, or a mapping from path or id
-        to name. InputRequest with one name share a group, and the others follow their neighbors.
+        to name. Inputs with one name share a group, and the others follow their neighbors.
     add, forget
         What becomes of the earlier inputs of `output` that this call lacks: they stay in, or are
         dropped. With neither, such a call is refused.
@@ -106,9 +106,7 @@ class Run:
             if self.job == "vectors":
                 self.state.upgrade()
                 sources = list(map(absolute, self._paths))
-                self._begin(
-                    InputRequest(sources=sources, permissions=Readers(self.output).of(sources))
-                )
+                self._begin(Inputs(sources=sources, permissions=Readers(self.output).of(sources)))
             self._closing = stack.pop_all()
         self.stage = Stage(self.state, self.threads, self._options.get("executor"), self.progress)
         return self
@@ -206,7 +204,7 @@ class Run:
         self.progress("Writing", 1, 1)
         return result
 
-    def _begin(self, inputs: InputRequest) -> None:
+    def _begin(self, inputs: Inputs) -> None:
         """Make the first changes to the state, once nothing speaks against the run."""
         self._permissions = inputs.permissions
         self.state.restrict(inputs.permissions)
