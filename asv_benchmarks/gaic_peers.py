@@ -48,20 +48,10 @@ def evoc(X: Table, metric: str) -> Any:
     return EVoC().fit_predict(X)
 
 
-def umap_and_hdbscan(X: Table, metric: str) -> Any:
-    """Reduce to five columns, and run the multicore HDBSCAN on those."""
-    from fast_hdbscan import HDBSCAN
-    from umap import UMAP
-
-    reduced = UMAP(n_components=5, min_dist=0, metric=metric).fit_transform(X)
-    return HDBSCAN(min_cluster_size=NEIGHBORS).fit_predict(reduced)
-
-
 METHODS: dict[str, Callable[[Table, str], Any]] = {
     "GAIC": gaic,
     "PyNNDescent, Leiden": descent_and_leiden,
     "EVōC": evoc,
-    "UMAP, HDBSCAN": umap_and_hdbscan,
 }
 
 

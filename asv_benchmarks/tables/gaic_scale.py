@@ -13,7 +13,7 @@ PROGRAM = "import sys; from asv_benchmarks.gaic_peers import main; main(*sys.arg
 CASES = [
     ("blobs", 100_000, "32", ["GAIC"]),
     ("blobs", 1_000_000, "32", ["GAIC", "PyNNDescent, Leiden"]),
-    ("embeddings", 200_000, "768, cosine", ["GAIC", "EVōC", "UMAP, HDBSCAN"]),
+    ("embeddings", 200_000, "768, cosine", ["GAIC", "EVōC"]),
 ]
 
 

@@ -25,7 +25,6 @@ STAGES = {
     "Trust, with k": partial(patch.object, choice, "TRUST", 1e-3),
     "Clouds stay whole": partial(patch.object, default, "join_featureless", lambda *a: a[1]),
     "Voids": partial(patch.object, valleys, "VOID_SHARE", 1),
-    "Unions are parted": partial(patch.object, default, "without_unions", lambda *a: a[1]),
     "Rows move last": partial(patch.object, default, "_settle", lambda *a: a[1]),
 }
 

@@ -69,9 +69,9 @@ def add_job(*groups: type) -> None:
 
 
 add_job(Scenes, shared.Files, shared.Common)
-add_job(Documents, shared.Described, shared.Grouping, shared.Files, shared.Common)
-add_job(Images, shared.Described, shared.Grouping, shared.Files, shared.Common)
-add_job(Vectors, shared.Grouping, shared.Common)
+add_job(Documents, shared.Described, shared.GroupOptions, shared.Files, shared.Common)
+add_job(Images, shared.Described, shared.GroupOptions, shared.Files, shared.Common)
+add_job(Vectors, shared.GroupOptions, shared.Common)
 app.command()(find)
 
 

@@ -65,7 +65,7 @@ class Files:
 
 
 @dataclass
-class Grouping:
+class GroupOptions:
     """For the jobs that end in GAIC."""
 
     k: Annotated[

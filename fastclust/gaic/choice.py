@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastclust.gaic.linkage import Floats, Indices, best_count, best_nodes
+from fastclust.gaic.linkage import Indices, best_count, best_nodes
 from fastclust.gaic.tree import Tree
 
 # A group's worth is its belief times this power of its size. At 1, parts never beat an equally
@@ -20,14 +20,10 @@ BULK = 0.85
 TRUST = 2.0
 
 
-def worths(tree: Tree, power: float = POWER) -> Floats:
-    """Return the worth of each node. A lower `power` favors finer groups."""
-    return tree.shares**power * tree.beliefs * (tree.shares <= BULK)
-
-
-def best_groups(tree: Tree, worth: Floats) -> Indices:
-    """Return the group of each patch."""
-    chosen = best_nodes(tree.forest.parents, worth)
+def best_groups(tree: Tree, power: float = POWER) -> Indices:
+    """Return the group of each patch. A lower `power` gives finer groups."""
+    worths = tree.shares**power * tree.beliefs * (tree.shares <= BULK)
+    chosen = best_nodes(tree.forest.parents, worths)
     return tree.groups(np.where(tree.beliefs[chosen] > LEAST_BELIEF, chosen, -1))
 
 
@@ -41,5 +37,5 @@ def other_answers(tree: Tree, best: Indices) -> list[Indices]:
     """Return the coarser and finer groups that are believed nearly as much as the `best`."""
     shares = tree.shares[: len(best)]
     least = OFFERED * tree.belief_in(best) @ shares
-    answers = (best_groups(tree, worths(tree, power)) for power in OTHER_POWERS)
+    answers = (best_groups(tree, power) for power in OTHER_POWERS)
     return [groups for groups in answers if tree.belief_in(groups) @ shares > least]

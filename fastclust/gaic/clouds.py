@@ -1,8 +1,4 @@
-"""Hold the choice against the rows themselves: one cloud is one group, and two are two.
-
-Some parts of any cloud outlive others, so worth alone would cut it up. And two clouds that overlap
-can be outlived by their union.
-"""
+"""Keep a featureless cloud whole. Some parts of any cloud outlive others, so worth would cut it."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -11,7 +7,7 @@ import numpy as np
 
 from fastclust._engine.metrics import stable_order
 from fastclust.gaic.choice import BULK, POWER
-from fastclust.gaic.linkage import Floats, Indices, best_nodes, sums
+from fastclust.gaic.linkage import Indices, best_nodes
 from fastclust.gaic.tree import Tree
 from fastclust.gaic.valleys import Mask, Points
 
@@ -19,43 +15,10 @@ from fastclust.gaic.valleys import Mask, Points
 # dimension and the third over the rows. A lower bar finds fainter groups, and halves more clouds.
 CHANCE = (0.5, 0.5, 3.0)
 LARGE_PARTS = 3  # The most believable ones are searched for a valley too. More add little.
-# Parts are searched for valleys if they have this share of their union's worth. Less finds more
-# overlapping clouds, and more kinds within a kind.
-CLOSE_CALL = 0.65
-
-Sampler = Callable[[Indices], Points]
-"""Takes some distinct rows."""
 
 
-def without_unions(tree: Tree, worths: Floats, sample: Sampler) -> Floats:
-    """Take away the worth of each chosen group whose best parts lie behind valleys.
-
-    A curved group shows valleys too, but it has voids, and is left.
-    """
-    parents = tree.forest.parents
-    every = np.arange(len(parents))
-    waiting = best_nodes(parents, worths) == every
-    while waiting.any():
-        unions = best_nodes(parents, waiting.astype(float))
-        inner = best_nodes(parents, worths * (unions >= 0) * (unions != every))
-        parts, parted = np.flatnonzero(inner == every), np.zeros(len(parents))
-        rows_of, parts_of = _finder(unions[tree.patches]), _finder(unions[parts])
-        totals = np.bincount(unions[parts], worths[parts], len(parents))
-        for union in np.flatnonzero(totals > CLOSE_CALL * worths):
-            points = sample(rows_of(union))
-            labels = inner[tree.patches[points.rows]]
-            distinct = [
-                part for part in parts[parts_of(union)] if points.has_valley(labels == part)
-            ]
-            if tree.shares[distinct].sum() > tree.shares[union] / 2:
-                parted[union] = not points.has_voids(labels >= 0)
-        worths = worths * (sums(parents, parted) == 0)  # What lies above them goes too.
-        waiting = (inner == every) & (parted[unions] > 0)
-    return worths
-
-
-def join_featureless(tree: Tree, groups: Indices, sample: Sampler) -> Indices:
-    """Join the groups of each island that is one cloud.
+def join_featureless(tree: Tree, groups: Indices, sample: Callable[[Indices], Points]) -> Indices:
+    """Join the groups of each island that is one cloud. `sample` takes the island's rows.
 
     A group stands out by its belief or by a valley. If such groups hold few of an island's rows,
     they stay and the rest is joined; if they hold more, the island has structure and is left.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fastclust._engine.evolution import Search
 from fastclust._engine.partition import Graph, Nodes, move_nodes, renumber
 from fastclust.gaic import choice
-from fastclust.gaic.clouds import join_featureless, without_unions
+from fastclust.gaic.clouds import join_featureless
 from fastclust.gaic.confidence import confidence
 from fastclust.gaic.graph import neighborhoods
 from fastclust.gaic.linkage import Indices, best_nodes
@@ -37,9 +37,7 @@ def solve(task: Task, count: int | None) -> Answer:
 
     tree = grow_tree(near, count or 1, task.seed, task.threads)
     sample = partial(Points, task, masses, grain)
-    worths = choice.worths(tree)
-    worths = worths if count else without_unions(tree, worths, sample)
-    groups = join_featureless(tree, choice.best_groups(tree, worths), sample)
+    groups = join_featureless(tree, choice.best_groups(tree), sample)
     answers = [groups]
     if np.bincount(groups, tree.shares[: len(groups)]).max() <= choice.BULK:
         answers += [*choice.other_answers(tree, groups), *_families(task, tree, groups)]
