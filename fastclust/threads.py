@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from numbers import Integral
@@ -101,10 +101,12 @@ def map_threads(
         finally:
             waiting.clear()
 
-    others = [pool().submit(drain) for _ in range(threads - 1)]
+    others: list[Future[None]] = []
     try:
+        others.extend(pool().submit(drain) for _ in range(threads - 1))
         drain()
     finally:
+        waiting.clear()  # Ctrl-C may come while the others are still being started.
         errors = [other.exception() for other in others if not other.cancel()]
     for error in filter(None, errors):
         raise error

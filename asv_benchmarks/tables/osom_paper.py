@@ -54,7 +54,7 @@ def variants(photos: list[Any], labels: list[str]) -> Iterator[tuple[str, Any]]:
     yield f"k-means (k = {count})", KMeans(count, n_init=starts, random_state=0).fit_predict(rows)
 
 
-def rows(whole: bool = True) -> Iterator[Cells]:
+def rows(whole: bool = False) -> Iterator[Cells]:
     """Measure ten scenes of ten views and, with `whole`, all the real photos."""
     sets = {"Ten scenes of ten views": ten_scenes()}
     sets |= {"Whole collection": real_data.labelled("photos")} if whole else {}

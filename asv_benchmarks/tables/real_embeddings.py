@@ -26,7 +26,7 @@ def embed(name: str, truth: dict[Path, str], crops: bool) -> tuple[np.ndarray, l
         import torch
         from transformers import AutoModel
 
-        model, vectors = AutoModel.from_pretrained(MODEL).eval(), []
+        model, vectors = AutoModel.from_pretrained(MODEL, use_kernels=False).eval(), []
         for path in truth:
             picture = Image.open(path).convert("RGB")
             boxes = [np.multiply([x, y, x + 0.7, y + 0.7], picture.size * 2) for x, y in CORNERS]

@@ -38,8 +38,10 @@ def jit_with(**options: Any) -> Callable[[Loop], Loop]:
 def _compile(loop: Loop, **options: Any) -> Loop:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled: Any = numba.njit(loop, **options)
-    with suppress(RuntimeError):  # There is no folder that the cache may be written to.
+    try:
         compiled._cache = _Cache(loop)  # type: ignore[no-untyped-call]
+    except RuntimeError:  # There is no folder that the cache may be written to.
+        compiled._cache = _NoCache()
     return cast(Loop, compiled)
 
 
@@ -103,3 +105,8 @@ class _Cache(caching.FunctionCache):
         if found is None:
             _announce()
         return found
+
+
+class _NoCache(caching.NullCache):
+    def load_overload(self, sig: Any, target_context: Any) -> None:
+        _announce()
