@@ -1,8 +1,10 @@
 """The checks of arguments that kernels, estimators and jobs share."""
 
+import ctypes
 import math
 import operator
 import os
+import sys
 from functools import cache
 from typing import Any
 
@@ -83,7 +85,7 @@ def require_memory(size: int, purpose: str) -> None:
     """Refuse an allocation of `size` bytes that the machine cannot hold.
 
     Unix grants such a request and kills the process later, as the pages are touched. Windows
-    refuses it at once by itself.
+    grants what fits its paging file, and then crawls.
     """
     if size > (installed := _installed_memory()):
         raise MemoryError(
@@ -93,8 +95,10 @@ def require_memory(size: int, purpose: str) -> None:
 
 @cache
 def _installed_memory() -> float:
-    if not hasattr(os, "sysconf"):
-        return math.inf
+    if sys.platform == "win32":
+        # A MEMORYSTATUSEX, which starts with its own size. Its second word is the physical memory.
+        status = (ctypes.c_uint64 * 8)(64)
+        return status[1] if ctypes.windll.kernel32.GlobalMemoryStatusEx(status) else math.inf
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
 
 
