@@ -1,6 +1,6 @@
 """Every job as Windows users run it: odd paths, no symbolic links, and a network share."""
 
-# ruff: noqa: ANN, D
+# ruff: noqa: ANN001, ANN002, ANN201, ANN202, D103
 
 import csv
 import json
