@@ -23,9 +23,10 @@ FEW = 4
 # After a few neighbors, a list ends at a gap that an even cloud has with a chance of e to minus
 # this power. Less parts small groups from large ones sooner, and breaks up thin curves.
 RARE_GAP = 12.0
-# All lists end at their widest gap, if in the median row that multiplies the volume by e to this
-# power. An even cloud gives 1.3. Less finds looser tiny groups, and splits lattices.
-USUAL_GAP = 3.0
+# All lists end at their widest gap, if in the median row that multiplies the volume by e to the
+# power of the first, plus the second over the root of the rows surveyed. An even cloud gives up to
+# 1.3, and more if it is small. Less finds looser tiny groups, and parts bursts of like rows.
+USUAL_GAP, GAP_NOISE = 1.1, 12.0
 SURVEYED_ROWS = 512
 
 
@@ -75,7 +76,8 @@ def _survey(distances: Floats) -> tuple[float, float]:
     widths, total = gaps.max(axis=1), (gaps @ np.arange(1.0, distances.shape[1])).mean()
     others = (total - (widths * (ends + 1)).mean()) / (gaps.shape[1] - 1)
     is_lattice = 2 * np.count_nonzero(gaps) < gaps.size
-    if np.sort(widths)[middle] > USUAL_GAP * others and not is_lattice:
+    least = (USUAL_GAP + GAP_NOISE / len(gaps) ** 0.5) * others
+    if np.sort(widths)[middle] > least and not is_lattice:
         return 1 / min(max(others, 1e-3), 1), np.sort(distances[np.arange(len(ends)), ends])[middle]
     return 1 / min(max(total / gaps.shape[1], 1e-3), 1), 0.0
 
