@@ -54,7 +54,8 @@ def dinov2(photos: list[Path]) -> float:
     from transformers import AutoModel
 
     torch.set_num_threads(1)
-    model, seconds = AutoModel.from_pretrained("facebook/dinov2-small", use_kernels=False).eval(), 0.0
+    model = AutoModel.from_pretrained("facebook/dinov2-small", use_kernels=False).eval()
+    seconds = 0.0
     margin = (DINO_SIZE - DINO_CROP) // 2
     squares = [ImageOps.fit(Image.open(p).convert("RGB"), (DINO_SIZE, DINO_SIZE)) for p in photos]
     crops = np.array([ImageOps.crop(square, margin) for square in squares]) / 255

@@ -37,8 +37,8 @@ def find_regions(labels: NDArray[Any], inside: NDArray[np.bool_], gray: Levels |
     starts = np.flatnonzero(begins)
     lengths = np.diff(starts, append=labels.size)
 
-    names, numbers = np.unique(np.append(labels[starts], labels.dtype.type(0)), return_inverse=True)
-    numbers = (numbers[:-1] * inside[starts]).astype(np.uint32)
+    names, places = np.unique(np.append(labels[starts], labels.dtype.type(0)), return_inverse=True)
+    numbers = (places[:-1] * inside[starts]).astype(np.uint32)
     order = np.argsort(numbers, kind="stable")[np.count_nonzero(numbers == 0) :]
     lines, columns = np.divmod(starts[order], width)
     present = np.zeros(len(names), np.int64)

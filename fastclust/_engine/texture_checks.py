@@ -57,7 +57,7 @@ def bounding_box(mask: NDArray[np.bool_]) -> Box:
     for _ in range(mask.ndim):
         used = np.flatnonzero(mask.any(axis=tuple(range(1, mask.ndim))))
         box.append(slice(used[0], used[-1] + 1) if len(used) else slice(0))
-        mask = mask[box[-1]].any(axis=0)
+        mask = np.asarray(mask[box[-1]].any(axis=0))
     return tuple(box)
 
 

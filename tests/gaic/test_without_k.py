@@ -55,7 +55,9 @@ def test_curved_groups_are_found_whole(rng, draw):
     assert same_groups(cluster(X).labels, truth)
 
 
-@pytest.mark.parametrize(("columns", "spread"), [(2, 2000), (8, 20), (64, 3), (768, 1.5), (768, 0.7)])
+@pytest.mark.parametrize(
+    ("columns", "spread"), [(2, 2000), (8, 20), (64, 3), (768, 1.5), (768, 0.7)]
+)
 def test_hundreds_of_tiny_groups_are_found(rng, columns, spread):
     truth = np.arange(300).repeat(rng.integers(2, 5, 300))
     X = rng.normal(0, spread, (300, columns))[truth] + rng.normal(size=(len(truth), columns))
