@@ -14,7 +14,7 @@ from asv_benchmarks.racing import Cells
 from asv_benchmarks.suite import real_data
 from fastclust.io.results import read_clusters
 
-SCENES = ["sceaux_castle", "fox", "monstree"]
+SCENES = ["sceaux_castle", "fox"]
 
 
 def registered(database: Path, root: Path, names: list[str]) -> int:
