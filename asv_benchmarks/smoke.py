@@ -20,15 +20,17 @@ def first_parameters(kind: type) -> list[object]:
 def run(kind: type, names: list[str]) -> str:
     """Run the benchmarks of one class, and say how it went."""
     benchmarks, arguments = kind(), first_parameters(kind)
-    for name in names:
-        try:
+    try:
+        if hasattr(benchmarks, "setup_cache") and (kept := benchmarks.setup_cache()) is not None:
+            arguments.insert(0, kept)
+        for name in names:
             getattr(benchmarks, "setup", lambda *_: None)(*arguments)
-        except NotImplementedError as reason:  # asv's way to skip.
-            return f"skipped: {reason}"
-        answer = getattr(benchmarks, name)(*arguments)
-        if name.startswith("timeraw_"):
-            subprocess.run([sys.executable, "-c", answer], check=True)
-        getattr(benchmarks, "teardown", lambda *_: None)(*arguments)
+            answer = getattr(benchmarks, name)(*arguments)
+            if name.startswith("timeraw_"):
+                subprocess.run([sys.executable, "-c", answer], check=True)
+            getattr(benchmarks, "teardown", lambda *_: None)(*arguments)
+    except NotImplementedError as reason:  # asv's way to skip.
+        return f"skipped: {reason}"
     return f"{len(names)} ran"
 
 
