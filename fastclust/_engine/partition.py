@@ -112,15 +112,6 @@ def fitness(graph: Graph, labels: Nodes, scale: float) -> float:
 
 
 @jit
-def sever(graph: Graph, labels: Nodes, kept: Weights) -> None:
-    """Copy the weights to `kept`, with 0 for each edge between two groups."""
-    starts, targets, weights, _ = graph
-    for node in range(len(labels)):
-        for edge in range(starts[node], starts[node + 1]):
-            kept[edge] = weights[edge] * (labels[targets[edge]] == labels[node])
-
-
-@jit
 def renumber(labels: Nodes) -> int:
     """Number the groups from 0 in order of appearance, in place, and return how many there are."""
     numbers = _nodes(len(labels))

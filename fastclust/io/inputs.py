@@ -1,8 +1,7 @@
 """What a state knows of its last run's inputs, so that the next cannot lose them by a slip."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -61,16 +60,6 @@ class Inputs:
 
 
 _LISTS = ("paths", "kinds", "sources", "exclude", "mounts")
-
-
-def paths_of_records(state: State, records: Sequence[int]) -> list[list[str]]:
-    """Return the paths at which the last run found the content of each record."""
-    digests = list(state.look_up("digest", "records", records))
-    wanted, inputs, paths = set(digests), Inputs.read(state), defaultdict(list)
-    for path, digest in zip(inputs.paths, inputs.digests, strict=True):
-        if digest in wanted:
-            paths[digest].append(path)
-    return [paths[digest] for digest in digests]
 
 
 def _joined(texts: Iterable[str]) -> NDArray[np.uint8]:
